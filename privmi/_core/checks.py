@@ -1,7 +1,7 @@
 """Argument checks and types that every layer shares."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sized
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -21,8 +21,12 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
-    """Return a finite number above zero (or at it), or raise."""
+def positive(
+    name: str, value: Any, *, or_zero: bool = False, or_infinity: bool = False
+) -> float:
+    """Return a finite number above zero, or raise. The options allow those two ends."""
+    if or_infinity and value == math.inf:
+        return math.inf
     if not _is_number(value) or value < 0 or (value == 0 and not or_zero):
         bound = "0 or more" if or_zero else "above 0"
         raise ValueError(f"{name} must be a finite number, {bound}; got {value!r}.")
@@ -36,13 +40,25 @@ def probability(name: str, value: Any) -> float:
     return float(value)
 
 
-def whole(name: str, value: Any, *, minimum: int = 1) -> int:
+def check_confidence(confidence: Any) -> None:
+    """Raise unless `confidence` is a level that an interval can have."""
+    if probability("confidence", confidence) in (0, 1):
+        raise ValueError(f"confidence must be strictly between 0 and 1; got {confidence}.")
+
+
+def whole_number(name: str, value: Any, *, minimum: int = 1) -> int:
     """Return an integer of at least `minimum`, or raise."""
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < minimum:
         raise ValueError(
             f"{name} must be a whole number, {minimum} or more; got {value!r}."
         )
     return int(value)
+
+
+def check_n_jobs(n_jobs: Any) -> None:
+    """Raise unless `n_jobs` is a number of workers, -1 for all cores, or None."""
+    if n_jobs is not None and n_jobs != -1:
+        whole_number("n_jobs, unless it is -1 or None,", n_jobs)
 
 
 def nats_per_unit(base: Any) -> float:
@@ -54,11 +70,22 @@ def nats_per_unit(base: Any) -> float:
     return math.log(base)
 
 
+def as_list(value: Any) -> list[Any]:
+    """List the items of an argument that may hold none, one or several."""
+    if value is None:
+        return []
+    return list(value) if pd.api.types.is_list_like(value) else [value]
+
+
+def quoted(values: Iterable[Any]) -> str:
+    """List names or values in a message."""
+    return ", ".join(map(repr, values))
+
+
 def one_of(name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise unless `value` is among `choices`."""
     if not isinstance(value, Hashable) or value not in choices:
-        listed = ", ".join(map(repr, choices))
-        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+        raise ValueError(f"{name} must be one of {quoted(choices)}; got {value!r}.")
 
 
 def _holds_times(values: Any) -> bool:
@@ -99,6 +126,12 @@ def has_columns(name: str, frame: Any, columns: Iterable[Hashable]) -> None:
             raise ValueError(f"{name} has several columns named {column!r}; rename them.")
 
 
+def has_rows(name: str, rows: Sized) -> None:
+    """Raise if a table or an array has no rows."""
+    if len(rows) == 0:
+        raise ValueError(f"{name} has no rows; give at least one.")
+
+
 def is_numeric(column: pd.Series | pd.Index) -> bool:
     """Tell whether a column holds real numbers, even if it stores them as objects.
 
@@ -116,9 +149,7 @@ def check_roles(
     name: str, frame: Any, quasi_identifiers: Columns, *sensitive: Hashable
 ) -> list[Hashable]:
     """Check a table and the roles of its columns, and return the quasi-identifiers."""
-    if isinstance(quasi_identifiers, str) or not isinstance(quasi_identifiers, Iterable):
-        quasi_identifiers = [quasi_identifiers]
-    names = list(quasi_identifiers)
+    names = as_list(quasi_identifiers)
     secrets = [column for column in sensitive if column is not None]
     for column in secrets:
         if not isinstance(column, Hashable):
@@ -133,6 +164,5 @@ def check_roles(
             raise ValueError(
                 f"{column!r} is both sensitive and a quasi-identifier; give it one role."
             )
-    if frame.empty:
-        raise ValueError(f"{name} has no rows; pass a table with at least one.")
+    has_rows(name, frame)
     return names

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Columns, Ints, has_columns
+from privmi._core.checks import Columns, Ints, has_columns, has_rows
 
 
 class Coded(NamedTuple):
@@ -91,8 +91,7 @@ def value_codes(frame: pd.DataFrame, columns: Columns, name: str = "frame") -> I
     has_columns(name, frame, listed)
     if not listed:
         raise ValueError("Name at least one column; got an empty list.")
-    if len(frame) == 0:
-        raise ValueError(f"{name} has no rows; at least one is needed.")
+    has_rows(name, frame)
     return number_classes(label_codes(name, frame, column)[0] for column in listed)
 
 

@@ -4,7 +4,7 @@ A class is a set of rows that agree on every quasi-identifier. `counts` is alway
 one entry for each sensitive value that occurs in each class.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -18,11 +18,12 @@ from privmi._core.checks import (
     Columns,
     Floats,
     Ints,
+    as_list,
     is_numeric,
     one_of,
     positive,
     probability,
-    whole,
+    whole_number,
 )
 from privmi._core.classes import Tally, running_total, starts, tally
 from privmi._core.codes import Coded, encode
@@ -36,7 +37,9 @@ def has_order(values: pd.Index) -> bool:
     return is_numeric(values) or values.infer_objects().dtype.kind in "bmM"
 
 
-def check_ground(name: str, values: pd.Index, ordered: bool, hierarchy: Any) -> None:
+def check_ground_distance(
+    name: str, values: pd.Index, ordered: bool, hierarchy: Any
+) -> None:
     """Raise unless the choice of ground distance suits `values`."""
     one_of("ordered", ordered, [False, True])
     if ordered and hierarchy is not None:
@@ -78,7 +81,7 @@ class Sensitive:
             raise ValueError(
                 f"Every value of {name} is missing or '*'; choose another column."
             )
-        check_ground(name, values, ordered, hierarchy)
+        check_ground_distance(name, values, ordered, hierarchy)
         if ordered:
             levels = None
         elif hierarchy is None:
@@ -105,11 +108,9 @@ def sensitive_names(frame: Any, sensitive: Columns) -> list[Hashable]:
     """List the columns that a `sensitive` argument names: none, one or several."""
     if sensitive is None:
         return []
-    if isinstance(sensitive, str | bytes) or not isinstance(sensitive, Iterable):
-        return [sensitive]
     if isinstance(sensitive, tuple) and sensitive in list(getattr(frame, "columns", [])):
         return [sensitive]  # a column's own name can be a tuple
-    names = list(sensitive)
+    names = as_list(sensitive)
     if not names or None in names or any(names.count(name) > 1 for name in names):
         raise ValueError(
             f"sensitive must name one or more columns, each once; got {names}."
@@ -261,14 +262,14 @@ def check_limits(sensitive: Any, **limits: Any) -> dict[str, Any]:
         if name != "k" and sensitive is None:
             raise ValueError(f"{name}={value!r} needs a column; name it with sensitive=.")
         if name in ("k", "l"):
-            whole(name, value)
+            whole_number(name, value)
         elif name == "t":
             probability(name, value)
         elif name != "recursive":
             positive(name, value)
         elif isinstance(value, list | tuple) and len(value) == 2:
             positive("recursive's c", value[0])
-            whole("recursive's l", value[1])
+            whole_number("recursive's l", value[1])
         else:
             raise ValueError(f"recursive must be a pair (c, l); got {value!r}.")
     return given

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Ints
+from privmi._core.checks import Ints, quoted
 
 Hierarchy: TypeAlias = Mapping[Any, Any] | pd.DataFrame
 
@@ -59,7 +59,7 @@ def find_leaves(name: str, tree: pd.DataFrame, values: pd.Index) -> Ints:
     absent = [value for value in values.tolist() if value not in row_of]
     if absent:
         raise ValueError(
-            f"{name} lacks {len(absent)} value(s): {', '.join(map(repr, absent[:5]))}. "
+            f"{name} lacks {len(absent)} value(s): {quoted(absent[:5])}. "
             f"Add them, with the data's type; its first value is {tree.iat[0, 0]!r}."
         )
     return np.array([row_of[value] for value in values.tolist()], dtype=np.int64)

@@ -6,10 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Columns, Seed, has_columns, one_of, whole
+from privmi._core.checks import (
+    Columns,
+    Seed,
+    as_list,
+    has_columns,
+    one_of,
+    quoted,
+    whole_number,
+)
 from privmi._core.column_names import role_of, suggests_positions
 from privmi.assessment._assessment import LABELS, Assessment
-from privmi.assessment._findings import Measure, as_names, quoted, worst_of
+from privmi.assessment._findings import Measure, worst_of
 from privmi.assessment._information import PAIR_COLUMNS
 from privmi.assessment._judge import IDENTIFYING, all_met, checked_limits, judge
 from privmi.assessment._pairing import Owners, read_owners
@@ -18,8 +26,6 @@ from privmi.assessment._tables._steps import examine_table
 from privmi.assessment._tables._table import read_roles
 from privmi.assessment._traces._steps import examine_traces
 from privmi.mechanisms import Synthesis
-
-__all__ = ["assess"]
 
 ATTACKS = [
     "known_class",
@@ -323,8 +329,8 @@ def assess(
         owners=None if owners is None else read_owners(owners),
         same_order=same_order,
         is_synthesis=synthesis is not None,
-        ignored=as_names(ignore),
-        n_targets=whole("n_targets", n_targets),
+        ignored=as_list(ignore),
+        n_targets=whole_number("n_targets", n_targets),
         progress=progress,
     )
     _check_request(request, key)

@@ -11,8 +11,6 @@ from privmi._core.checks import one_of
 from privmi._core.result import Result
 from privmi.assessment._information import PAIR_COLUMNS
 
-__all__ = ["Assessment"]
-
 FORMAT_VERSION = 1
 CAUTION = (
     "This is no legal test. A failed attack proves no safety: another adversary may know "

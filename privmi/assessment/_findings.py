@@ -1,13 +1,11 @@
 """The values that measuring and attacking return."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-
-from privmi._core.checks import Columns
 
 
 class Measure(NamedTuple):
@@ -52,17 +50,3 @@ def worst_of(measures: Iterable[Measure]) -> Measure:
     candidates = list(measures)
     highest = max(candidates, key=lambda measure: measure.value)
     return highest._replace(high=max(measure.high for measure in candidates))
-
-
-def as_names(columns: Columns) -> list[Hashable]:
-    """List the names in an argument that may hold none, one or several."""
-    if columns is None:
-        return []
-    if isinstance(columns, str) or not isinstance(columns, Iterable):
-        return [columns]
-    return list(columns)
-
-
-def quoted(names: Iterable[Hashable]) -> str:
-    """List the names of columns in a sentence."""
-    return ", ".join(repr(name) for name in names)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Ints, positive, probability, whole
+from privmi._core.checks import Ints, positive, probability, quoted, whole_number
 from privmi._core.codes import encode
-from privmi.assessment._findings import Measure, quoted
+from privmi.assessment._findings import Measure
 
 MIN_LIKENESS = 0.1  # a release with less fidelity looks nothing like its original
 
@@ -58,7 +58,7 @@ def checked_limits(kind: str, has_sensitive: bool, **limits: Any) -> dict[str, f
         if not has_sensitive and name in ("min_l", "max_t"):
             raise ValueError(f"{name} needs a column; name it with sensitive=.")
         if name in ("min_k", "min_l"):
-            given[name] = whole(name, value)
+            given[name] = whole_number(name, value)
         elif name == "max_distortion" and kind == "traces":
             given[name] = positive(name, value, or_zero=True)
         else:

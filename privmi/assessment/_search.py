@@ -17,8 +17,6 @@ from privmi.assessment._judge import RULES
 from privmi.assessment._sweep import _settings, _takes_rng, sweep
 from privmi.mechanisms import Generalization, Synthesis
 
-__all__ = ["Search", "search"]
-
 Mechanism = Callable[..., pd.DataFrame | Generalization | Synthesis]
 Step = tuple[Mechanism, list[str]]
 

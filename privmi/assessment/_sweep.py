@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from privmi._core.checks import Seed, whole
+from privmi._core.checks import Seed, check_n_jobs, whole_number
 from privmi._core.progress import progress_bar
-
-__all__ = ["sweep"]
 
 
 def _settings(grid: Any) -> list[dict[str, Any]]:
@@ -128,9 +126,8 @@ def sweep(
     """
     if not callable(function):
         raise ValueError(f"function must be callable; got {type(function).__name__}.")
-    settings, repeats = _settings(grid), whole("repeats", repeats)
-    if n_jobs is not None and n_jobs != -1:
-        whole("n_jobs, unless it is -1 or None,", n_jobs)
+    settings, repeats = _settings(grid), whole_number("repeats", repeats)
+    check_n_jobs(n_jobs)
     entropy = np.random.default_rng(rng).integers(2**32, size=4).tolist()
     seeded = _takes_rng(function)
     runs = (

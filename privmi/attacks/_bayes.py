@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from privmi._core.checks import Floats, finite, positive, whole
+from privmi._core.checks import Floats, finite, positive, whole_number
 
 
 def _by_bit_and_count(joint: Any, target: int) -> Floats:
@@ -23,7 +23,7 @@ def _by_bit_and_count(joint: Any, target: int) -> Floats:
             "joint must hold probabilities that add up to 1; got a sum of "
             f"{table.sum():g} and a least value of {table.min():g}."
         )
-    if whole("target", target, minimum=0) >= table.ndim:
+    if whole_number("target", target, minimum=0) >= table.ndim:
         raise ValueError(f"target must be below {table.ndim}, the records; got {target}.")
     bits = np.indices(table.shape, sparse=True)  # each record's bit in each outcome
     count = sum(bits)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
-from privmi._core.checks import Floats, Ints, Seed, finite, probability
+from privmi._core.checks import Floats, Ints, Seed, check_confidence, finite, probability
 from privmi._core.result import Result
 
 
@@ -93,8 +93,7 @@ def audit_epsilon(
     1.9
     """
     delta = probability("delta", delta)
-    if probability("confidence", confidence) in (0, 1):
-        raise ValueError(f"confidence must be above 0 and below 1; got {confidence!r}.")
+    check_confidence(confidence)
     rng = np.random.default_rng(rng)
     search, test = _halves("outputs", outputs, rng)
     neighbor_search, neighbor_test = _halves("neighbor_outputs", neighbor_outputs, rng)

@@ -5,7 +5,7 @@ import math
 from scipy.optimize import brentq
 from scipy.special import entr
 
-from privmi._core.checks import nats_per_unit, positive, whole
+from privmi._core.checks import nats_per_unit, positive, whole_number
 
 
 def fano_bound(
@@ -49,7 +49,7 @@ def fano_bound(
     1.0
     """
     unit = nats_per_unit(base)
-    max_entropy = math.log(whole("n_values", n_values, minimum=2))
+    max_entropy = math.log(whole_number("n_values", n_values, minimum=2))
     doubt_before = max_entropy
     if entropy is not None:
         doubt_before = unit * positive("entropy", entropy, or_zero=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Ints, Seed, has_columns, whole
+from privmi._core.checks import Ints, Seed, has_columns, whole_number
 from privmi._core.result import Result
 from privmi._core.tracks import Tracks, as_tracks, expand, trip_keys
 from privmi.attacks._people import Owners, owner_of, people_of
@@ -143,7 +143,7 @@ def link_tracks(
     (1.0, 0.5)
     """
     if n_points is not None:
-        n_points = whole("n_points", n_points, minimum=2)
+        n_points = whole_number("n_points", n_points, minimum=2)
     person, people = people_of("known", known)
     pseudonym, pseudonyms = people_of("released", released)
     known_tracks = as_tracks("known", known)
@@ -170,7 +170,7 @@ def link_tracks(
             "trip in known. Give more trips, or leave same_trip=True."
         )
     targets = linkable
-    if max_targets is not None and len(linkable) > whole("max_targets", max_targets):
+    if max_targets is not None and len(linkable) > whole_number("max_targets", max_targets):
         shuffled = np.random.default_rng(rng).permutation(linkable)
         targets = np.sort(shuffled[:max_targets])
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Ints
+from privmi._core.checks import Ints, has_rows
 from privmi._core.codes import label_codes
 
 Owners: TypeAlias = Mapping[Any, Any] | pd.Series | None
@@ -15,8 +15,7 @@ Owners: TypeAlias = Mapping[Any, Any] | pd.Series | None
 def people_of(name: str, traces: pd.DataFrame) -> tuple[Ints, pd.Index]:
     """Give each row's id a number, and list the ids in sorted order."""
     codes, ids = label_codes(name, traces, "id", sort=True)
-    if traces.empty:
-        raise ValueError(f"{name} is empty; give at least one fix.")
+    has_rows(name, traces)
     return codes, ids
 
 

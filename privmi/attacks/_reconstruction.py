@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, finite, has_columns, one_of, whole
+from privmi._core.checks import Floats, finite, has_columns, one_of, whole_number
 from privmi.attacks._deconvolution import posterior_mean
 
 _METHODS = (
@@ -292,7 +292,7 @@ def _weights(method: str, spectrum: _Spectrum, components: int | None) -> Floats
         if components is None:
             components = _count_above_threshold(spectrum)
         width = spectrum.directions.shape[1]
-        if whole("components", components, minimum=0) > width:
+        if whole_number("components", components, minimum=0) > width:
             raise ValueError(
                 f"components must be at most the {width} attributes; got {components}."
             )

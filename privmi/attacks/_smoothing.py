@@ -150,8 +150,8 @@ def smooth_traces(
     >>> smooth_traces(zigzag)["lat"].round(2).unique()
     array([0.1])
     """
-    if bandwidth is not None and bandwidth != math.inf:
-        positive("bandwidth", bandwidth, or_zero=True)
+    if bandwidth is not None:
+        positive("bandwidth", bandwidth, or_zero=True, or_infinity=True)
     groups = list(_trips_by_length("traces", traces, order))
     vectors = unit_vectors(as_positions("traces", traces))
     for rows in groups:

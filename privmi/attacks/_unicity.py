@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Ints, Seed, has_columns, whole
+from privmi._core.checks import Ints, Seed, has_columns, whole_number
 from privmi._core.classes import tally
 from privmi._core.result import Result
 from privmi._core.sphere import as_positions
@@ -112,8 +112,8 @@ def unicity(
     >>> [unicity(visits, n_points=n, rng=0).unique for n in (1, 2)]
     [0.0, 1.0]
     """
-    n_points = whole("n_points", n_points)
-    n_trials = whole("n_trials", n_trials)
+    n_points = whole_number("n_points", n_points)
+    n_trials = whole_number("n_trials", n_trials)
     if known is None and owners is not None:
         raise ValueError("owners maps released ids to those of known; give known too.")
     known = released if known is None else known

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-__all__ = ["adult", "five_routes", "harbor"]
-
 DATA = Path(__file__).parent / "data"
 
 

@@ -5,10 +5,8 @@ from typing import Literal, NamedTuple, overload
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, whole
+from privmi._core.checks import Floats, Ints, Seed, whole_number
 from privmi._core.sphere import EARTH_RADIUS
-
-__all__ = ["CITY_BOUNDS", "commuters"]
 
 #: The southwest and northeast corners, as (lat, lon), of the city of `commuters`.
 CITY_BOUNDS = ((0.0, 0.0), (0.1, 0.1))
@@ -144,8 +142,8 @@ def commuters(
     >>> list(traces.columns), places.shape
     (['id', 'trip', 'time', 'lat', 'lon'], (3, 4))
     """
-    n_people = whole("n_people", n_people)
-    days = whole("days", days)
+    n_people = whole_number("n_people", n_people)
+    days = whole_number("days", days)
     rng = np.random.default_rng(rng)
     home = _addresses(_RESIDENTIAL, n_people, rng)
     work = _addresses(_BUSINESS, n_people, rng)

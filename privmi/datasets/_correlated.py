@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privmi._core.checks import Floats, Seed, one_of, positive, whole
+from privmi._core.checks import Floats, Seed, one_of, positive, whole_number
 from privmi._core.result import Result
-
-__all__ = ["CorrelatedTable", "correlated_table"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,10 +74,10 @@ def correlated_table(
     >>> correlated_table(attributes=4, components=1, variance=10, rng=0).eigenvalues
     array([37.,  1.,  1.,  1.])
     """
-    rows = whole("rows", rows)
-    attributes = whole("attributes", attributes)
+    rows = whole_number("rows", rows)
+    attributes = whole_number("attributes", attributes)
     one_of("distribution", distribution, ["normal", "uniform"])
-    if whole("components", components) > attributes:
+    if whole_number("components", components) > attributes:
         raise ValueError(
             f"components must be at most the {attributes} attributes; got {components}."
         )

@@ -4,8 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-__all__ = ["adult_hierarchies", "disease_hierarchy", "salary_table"]
-
 Paths = dict[Any, tuple[str, ...]]
 
 # Each key is a path of groups, narrowest first; each entry lists that path's values.

@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from privmi._core.checks import Seed, whole
+from privmi._core.checks import Seed, whole_number
 from privmi._core.result import Result
-
-from . import _mi_samplers as flat
-from . import _mi_sphere_samplers as sphere
-
-__all__ = ["KnownMI", "known_mi_tasks"]
+from privmi.datasets import _mi_samplers as flat
+from privmi.datasets import _mi_sphere_samplers as sphere
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,7 +43,7 @@ class KnownMI(Result):
         >>> list(x.columns), len(y)
         (['lat', 'lon'], 5)
         """
-        return self._draw(whole("n", n), np.random.default_rng(rng))
+        return self._draw(whole_number("n", n), np.random.default_rng(rng))
 
 
 def known_mi_tasks() -> dict[str, KnownMI]:

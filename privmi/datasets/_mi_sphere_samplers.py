@@ -15,8 +15,7 @@ from privmi._core.sphere import (
     from_vectors,
     wrap_position,
 )
-
-from ._mi_samplers import Sampler, gaussian, rounded
+from privmi.datasets._mi_samplers import Sampler, gaussian, rounded
 
 
 def _positions(degrees: Floats) -> pd.DataFrame:

@@ -2,8 +2,6 @@
 
 import pandas as pd
 
-__all__ = ["patients"]
-
 _ROWS = [
     ("low", 142, 41, "A", "no"),
     ("low", 152, 59, "N", "no"),

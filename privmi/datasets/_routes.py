@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Seed, positive, whole
+from privmi._core.checks import Floats, Seed, positive, whole_number
 from privmi._core.sphere import from_plane
-
-__all__ = ["random_routes"]
 
 CENTER = (60.17, 24.83)
 START = pd.Timestamp("2017-06-01 08:00", tz="UTC")
@@ -66,8 +64,8 @@ def random_routes(
     >>> routes.groupby("id").size().to_dict()
     {1: 100, 2: 100, 3: 100}
     """
-    n_routes = whole("n_routes", n_routes)
-    n_fixes = whole("n_fixes", n_fixes, minimum=2)
+    n_routes = whole_number("n_routes", n_routes)
+    n_fixes = whole_number("n_fixes", n_fixes, minimum=2)
     if positive("speed_noise", speed_noise, or_zero=True) > 10:
         raise ValueError(
             f"speed_noise is a fraction, such as 0.05, and at most 10; got {speed_noise}."

@@ -4,8 +4,6 @@ import pandas as pd
 
 from privmi.datasets._bundled import DATA
 
-__all__ = ["weka_results"]
-
 
 def weka_results() -> pd.DataFrame:
     """Load Weka 3.6.14's **stored** scores on Adult, before and after the (l, d) model.

@@ -16,8 +16,6 @@ from matplotlib.transforms import Bbox
 
 from privmi.assessment import Assessment, Search
 
-__all__ = ["plot_frontier", "plot_information"]
-
 MOST_PAIRS = 15
 LINE_LENGTH = 44
 SHARES = {"kept": "Information kept", "fidelity": "Fidelity"}

@@ -6,10 +6,8 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
-from ._claims import published_results, verdicts_at_other_seeds
-from ._scorecard import Verdict, badge, box, evidence_html, labeled_lines
-
-__all__ = ["Conclusion", "conclude"]
+from privmi.display._claims import published_results, verdicts_at_other_seeds
+from privmi.display._scorecard import Verdict, badge, box, evidence_html, labeled_lines
 
 MIME = "application/vnd.privmi.conclusion+json"
 HOLDING = {"reproduced", "same shape", "reproduced but an artifact"}

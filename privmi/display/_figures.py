@@ -12,8 +12,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-__all__ = ["show", "slider", "use_style"]
-
 STYLE = Path(__file__).with_name("privmi.mplstyle")
 
 _SWITCH_FRAME = (

@@ -25,8 +25,6 @@ from privmi.display._report_words import (
     verdict,
 )
 
-__all__ = ["write_report"]
-
 PAGE = Path(__file__).with_name("report.html")
 FILES = ["original", "released", "holdout", "owners"]
 COLORS = {"met": "pass", "not met": "fail"}

@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 
 from privmi._core.checks import finite, one_of
-
-from ._claims import KINDS, SOURCES, Check, RetiredCheck, find_check
-
-__all__ = ["Verdict", "check"]
+from privmi.display._claims import KINDS, SOURCES, Check, RetiredCheck, find_check
 
 
 def badge(verdict: str) -> str:

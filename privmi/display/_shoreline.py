@@ -8,8 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 
-__all__ = ["shoreline"]
-
 LAND = Path(__file__).with_name("harbor-land.csv")
 CREDIT = "© OpenStreetMap contributors"
 

@@ -8,7 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
-from privmi._core.checks import Floats, Ints, finite, has_columns, is_numeric, whole
+from privmi._core.checks import (
+    Floats,
+    Ints,
+    finite,
+    has_columns,
+    has_rows,
+    is_numeric,
+    whole_number,
+)
 from privmi._core.codes import value_codes
 
 
@@ -151,14 +159,13 @@ def quantile_bins(
     >>> quantile_bins(ages, n_bins=2)["age"].astype(str).tolist()
     ['(-inf, 30.0]', '(-inf, 30.0]', '(30.0, inf]', '(30.0, inf]']
     """
-    n_bins = whole("n_bins", n_bins, minimum=2)
+    n_bins = whole_number("n_bins", n_bins, minimum=2)
     has_columns("frame", frame, getattr(frame, "columns", []))
     numeric = [name for name in frame.columns if is_numeric(frame[name])]
     training = frame if fit_on is None else fit_on
     source = "frame" if fit_on is None else "fit_on"
     has_columns(source, training, numeric)
-    if len(training) == 0:
-        raise ValueError(f"{source} has no rows; at least one is needed.")
+    has_rows(source, training)
 
     binned = frame.copy()
     for name in numeric:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from privmi._core.checks import Floats, Ints, finite, one_of, whole
+from privmi._core.checks import Floats, Ints, finite, one_of, whole_number
 
 TOLERANCE = 1e-9  # scaled distances that differ by less than this are tied
 
@@ -186,7 +186,7 @@ def check_options(n: int, n_neighbors: int, estimator: int, convention: str) -> 
     """Raise unless the options are valid for `n` rows."""
     one_of("estimator", estimator, [1, 2])
     one_of("convention", convention, ["robust", "paper"])
-    if whole("n_neighbors", n_neighbors) >= n:
+    if whole_number("n_neighbors", n_neighbors) >= n:
         raise ValueError(
             f"n_neighbors={n_neighbors} needs at least {n_neighbors + 1} rows, but there "
             f"are {n}. Use fewer neighbors or more rows."

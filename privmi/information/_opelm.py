@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from privmi._core.checks import Floats, Ints, Seed, whole
+from privmi._core.checks import Floats, Ints, Seed, whole_number
 
 # Random neurons are nearly collinear. One that adds less than this share of its length
 # to those already ranked is skipped: its weight would be huge, and set by rounding error.
@@ -154,7 +154,7 @@ class OPELM(RegressorMixin, BaseEstimator):
         >>> OPELM(rng=0).fit([[0], [1], [2], [3]], [1, 3, 5, 7]).n_kept_
         1
         """
-        n_neurons = whole("n_neurons", self.n_neurons, minimum=0)
+        n_neurons = whole_number("n_neurons", self.n_neurons, minimum=0)
         X, y = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2
         )

@@ -8,7 +8,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from privmi._core.attributes import Attribute, Space
-from privmi._core.checks import Floats, Ints, Seed, probability, whole
+from privmi._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    check_confidence,
+    whole_number,
+)
 from privmi._core.progress import progress_bar
 from privmi._core.result import Result
 from privmi.information._estimate import checked_neighbors, estimate, paired
@@ -78,7 +84,7 @@ class IndependenceTest(Result):
 
 def _block_of_each_row(n: int, block: int) -> Ints:
     """Cut the rows into runs of `block` rows, or slightly more, leaving none over."""
-    n_blocks = n // whole("block", block)
+    n_blocks = n // whole_number("block", block)
     if n_blocks < 2:
         raise ValueError(
             f"block={block} cuts {n} rows into {n_blocks} block(s), but at least 2 are "
@@ -148,8 +154,7 @@ def information_interval(
     attributes = paired(x=(x, x_space), y=(y, y_space))
     n = len(attributes[0])
     k = checked_neighbors(n, n_neighbors)
-    if not 0 < probability("confidence", confidence) < 1:
-        raise ValueError(f"confidence must be strictly between 0 and 1; got {confidence}.")
+    check_confidence(confidence)
     blocks = _block_of_each_row(n, block)
     n_blocks = blocks[-1] + 1
     smallest_part = max(MIN_ROWS_PER_PART, 2 * k + 2)
@@ -234,7 +239,7 @@ def independence_test(
     n = len(attributes[0])
     k = checked_neighbors(n, n_neighbors)
     blocks = _block_of_each_row(n, block)
-    null = np.empty(whole("n_permutations", n_permutations))
+    null = np.empty(whole_number("n_permutations", n_permutations))
     warn_of_copies(attributes)
 
     rng = np.random.default_rng(rng)

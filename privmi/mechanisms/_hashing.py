@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import has_columns
+from privmi._core.checks import as_list, has_columns
 from privmi._core.codes import label_codes
 
 HEX_DIGITS = 16
@@ -67,7 +67,7 @@ def hash_ids(
             "key must be text or bytes, and not empty; make one with secrets.token_hex()."
         )
     secret = key.encode() if isinstance(key, str) else key
-    names = list(columns) if pd.api.types.is_list_like(columns) else [columns]
+    names = as_list(columns)
     if not names:
         raise ValueError(f"columns must name at least one column; got {columns!r}.")
     has_columns("frame", frame, names)

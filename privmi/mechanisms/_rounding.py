@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import has_columns, whole
+from privmi._core.checks import has_columns, whole_number
 from privmi._core.sphere import as_positions, wrap_position
 from privmi._core.times import Duration, duration_seconds, time_column
 from privmi.mechanisms._leftovers import warn_of_true_positions
@@ -43,7 +43,7 @@ def round_position(traces: pd.DataFrame, *, decimals: int) -> pd.DataFrame:
     [[60.17, 24.935], [0.0, -180.0]]
     """
     # Floats hold no more than 15 decimals of an angle; asking for hundreds overflows.
-    decimals = min(whole("decimals", decimals, minimum=0), 15)
+    decimals = min(whole_number("decimals", decimals, minimum=0), 15)
     has_columns("traces", traces, ["lat", "lon"])
     positions = wrap_position(as_positions("traces", traces))
     warn_of_true_positions(traces, changed=["lat", "lon"])

@@ -6,7 +6,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Seed, has_columns, one_of, positive, probability
+from privmi._core.checks import (
+    Floats,
+    Seed,
+    as_list,
+    has_columns,
+    one_of,
+    positive,
+    probability,
+)
 from privmi._core.sphere import as_positions, wrap_position
 from privmi._core.times import Duration, as_seconds, duration_seconds, time_column
 from privmi._core.tracks import rows_by_trip
@@ -25,7 +33,7 @@ COINS = {
 
 def _columns(attributes: str | Sequence[str]) -> list[str]:
     """List the columns of the attributes, always in the order lat, lon, time."""
-    names = list(attributes) if pd.api.types.is_list_like(attributes) else [attributes]
+    names = as_list(attributes)
     if not names:
         raise ValueError(f"attributes must name 'gps', 'time' or both; got {attributes!r}.")
     for name in names:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.cells import GENERALIZED
+from privmi._core.checks import as_list
 from privmi.readers._dates import is_full_date, read_dates
 from privmi.readers._numbers import NUMBER, is_number, plain, to_floats
-from privmi.readers._sheet import Cells, Sheet, as_list, as_text
+from privmi.readers._sheet import Cells, Sheet, as_text
 from privmi.readers._source import quote
 
 # A leading zero, a telephone number, or more digits than a float keeps.

@@ -4,10 +4,11 @@ import re
 from itertools import pairwise
 from typing import Any
 
+from privmi._core.checks import as_list
 from privmi._core.column_names import AXES, NAMES, name_key, role_of, suggests_positions
 from privmi.readers._headers import DIRECTIONS
 from privmi.readers._report import NoPositionsError
-from privmi.readers._sheet import Sheet, as_list
+from privmi.readers._sheet import Sheet
 from privmi.readers._source import listing, quote
 
 # What a column of hemispheres is called: "N/S", or the position's name and an ending.

@@ -8,8 +8,6 @@ import pandas as pd
 from privmi._core.result import Result
 from privmi.readers._source import Source
 
-__all__ = ["NoPositionsError", "ReadReport", "ReadWarning"]
-
 
 class NoPositionsError(ValueError):
     r"""`read_traces` found no column of positions, so the file may be a plain table.

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from privmi._core.checks import one_of, whole
-from privmi.readers._sheet import Cells, Sheet, as_list
+from privmi._core.checks import as_list, one_of, whole_number
+from privmi.readers._sheet import Cells, Sheet
 from privmi.readers._source import Source, listing, quote
 
 Row = tuple[int, list[str]]
@@ -37,7 +37,7 @@ class Layout:
             raise ValueError(f"sep must be one character, such as ';'; got {sep!r}.")
         one_of("decimal", self.decimal, (None, ".", ","))
         if self.header_line is not None:
-            whole("header_line", self.header_line)
+            whole_number("header_line", self.header_line)
 
 
 def _filled(cells: list[str]) -> int:
@@ -105,7 +105,7 @@ def from_rows(
     is_header: Callable[[list[str]], bool] | None = None,
 ) -> Sheet:
     """Make a sheet from numbered rows. A workbook's rows may end early; lines may not."""
-    skipped = {whole("skip_lines", line) for line in as_list(layout.skip_lines)}
+    skipped = {whole_number("skip_lines", line) for line in as_list(layout.skip_lines)}
     rows = ((line, cells) for line, cells in rows if line not in skipped)
     header, rows = _split_header(source, rows, layout, unit, is_header)
     names = [name.strip() for name in header]

@@ -1,6 +1,6 @@
 """Cells as text under column names: the form that every format is first brought to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -21,14 +21,6 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     while name in taken:
         name += "_in_file"
     return name
-
-
-def as_list(value: Any) -> list[Any]:
-    """Let an option take one item in place of a list of them."""
-    if value is None:
-        return []
-    single = isinstance(value, str) or not isinstance(value, Iterable)
-    return [value] if single else list(value)
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from privmi._core.checks import whole
+from privmi._core.checks import whole_number
 
 MAX_BYTES = 1_000_000_000
 MAX_DEPTH = 100
@@ -25,7 +25,7 @@ class Source:
 
     def __init__(self, name: str, max_bytes: int = MAX_BYTES) -> None:
         self.name = name
-        self.max_bytes = whole("max_bytes", max_bytes)
+        self.max_bytes = whole_number("max_bytes", max_bytes)
         self.notes: list[str] = []
 
     def check_size(self, size: int, what: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.cells import GENERALIZED
-from privmi._core.checks import one_of
+from privmi._core.checks import as_list, one_of
 from privmi.readers._columns import blank_missing, typed_columns
 from privmi.readers._delimited import read_delimited
 from privmi.readers._file import File
@@ -16,11 +16,9 @@ from privmi.readers._formats import text_format
 from privmi.readers._numbers import is_number
 from privmi.readers._report import warn_of_notes
 from privmi.readers._rows import Layout
-from privmi.readers._sheet import Sheet, as_list
+from privmi.readers._sheet import Sheet
 from privmi.readers._source import MAX_BYTES, listing
 from privmi.readers._xlsx import read_xlsx
-
-__all__ = ["read_table"]
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 

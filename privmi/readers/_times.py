@@ -13,7 +13,7 @@ from privmi.readers._dates import Times, parse_times, read_dates
 from privmi.readers._headers import stated_count, stated_zone
 from privmi.readers._numbers import is_number, ungrouped
 from privmi.readers._sheet import Cells, Mask, Sheet
-from privmi.readers._source import quote
+from privmi.readers._source import listing, quote
 
 _PACKED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(T?\d{6}Z?|\d\d|\d{4})?")
 # Packed dates that have as many digits as a count from 1970, by their length.
@@ -126,7 +126,7 @@ def _from_counts(sheet: Sheet, column: str, cells: Cells, unit: str | None) -> T
 def _packed_pattern(sheet: Sheet, column: str, cells: Cells, example: str) -> str:
     """Give the pattern of a date such as 20200313T080000Z."""
     if len(example) in _LOOK_LIKE_COUNTS and example.isdigit():
-        patterns = ", ".join(map(repr, _LOOK_LIKE_COUNTS[len(example)][:2]))
+        patterns = listing(_LOOK_LIKE_COUNTS[len(example)][:2])
         raise sheet.source.error(
             f"{quote(example)} could be a date or a count from 1970. Pass time_format, "
             f"as in {patterns}, 's' or 'ms'.",

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, overload
 
 import pandas as pd
 
-from privmi._core.checks import whole
+from privmi._core.checks import as_list, whole_number
 from privmi._core.times import Duration
 from privmi.readers._file import File
 from privmi.readers._fixes import in_order
@@ -16,11 +16,8 @@ from privmi.readers._one_source import Options, read_cells, read_frame, read_she
 from privmi.readers._report import ReadReport, warn_of_notes
 from privmi.readers._rows import Layout
 from privmi.readers._several import read_several
-from privmi.readers._sheet import as_list
 from privmi.readers._source import MAX_BYTES, MAX_DEPTH, Source
 from privmi.readers._times import TimeOptions
-
-__all__ = ["read_traces"]
 
 _Path = str | os.PathLike[str]
 _Traces: TypeAlias = _Path | Iterable[_Path] | pd.DataFrame
@@ -143,7 +140,7 @@ def read_traces(  # type: ignore[misc]  # the overloads abbreviate the options
         missing=as_list(missing),
         encoding=encoding,
         max_bytes=max_bytes,
-        max_depth=whole("max_depth", max_depth),
+        max_depth=whole_number("max_depth", max_depth),
     )
     if isinstance(path, pd.DataFrame):
         source = Source("The DataFrame")

@@ -7,8 +7,6 @@ import numpy as np
 from privmi._core.attributes import Space, as_attribute
 from privmi._core.checks import Floats
 
-__all__ = ["pairwise_distances"]
-
 
 def pairwise_distances(values: Any, space: Space = None) -> Floats:
     """Measure the distance between every two values of an attribute.

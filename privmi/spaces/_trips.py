@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import whole
+from privmi._core.checks import whole_number
 from privmi._core.grid import as_box, sequences_of
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, elapsed_seconds
-
-__all__ = ["cell_sequences", "split_legs"]
 
 
 def cell_sequences(
@@ -41,7 +39,7 @@ def cell_sequences(
     """
     tracks = as_tracks("traces", traces)
     points = as_box(bounds).inside("traces", tracks.positions)
-    return sequences_of(points, tracks, whole("grid_size", grid_size))
+    return sequences_of(points, tracks, whole_number("grid_size", grid_size))
 
 
 def split_legs(traces: pd.DataFrame, *, seconds: Duration) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def test_bad_input():
         (day, {"night_hour": 24}, "night_hour"),
         (day.assign(time=[1, 2]), {}, "datetimes"),
         (diary([8, np.nan], 1.0), {}, "NaN"),
-        (day[:0], {}, "empty"),
+        (day[:0], {}, "no rows"),
     ]:
         with pytest.raises(ValueError, match=message):
             find_homes(frame, **options)

@@ -75,7 +75,7 @@ def test_bad_input(visits):
     for frame, options, message in [
         (visits, {"n_points": 0}, "n_points"),
         (visits, {"n_trials": 0}, "n_trials"),
-        (visits[:0], {}, "empty"),
+        (visits[:0], {}, "no rows"),
         (visits.assign(id=None), {}, r"'id' of released has \d+ missing"),
         (visits.assign(time=np.nan), {}, "NaN"),
         (visits, {"owners": {}}, "give known"),

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from privmi._core.cells import is_scale
-from privmi._core.checks import Floats, Ints
+from privmi._core.checks import Floats, Ints, quoted
 from privmi._core.codes import one_row_each
-from privmi.assessment._findings import Findings, Measure, not_measured, quoted
+from privmi.assessment._findings import Findings, Measure, not_measured
 from privmi.assessment._intervals import sample_indices, success_rate
 from privmi.assessment._linkage import Candidates, guess, link
 from privmi.assessment._membership import (

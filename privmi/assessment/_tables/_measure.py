@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.cells import SUPPRESSED
+from privmi._core.checks import quoted
 from privmi._core.classes import tally
 from privmi._core.disclosure import Sensitive, closeness, diversity
-from privmi.assessment._findings import Findings, Measure, not_measured, quoted
+from privmi.assessment._findings import Findings, Measure, not_measured
 from privmi.assessment._pairing import Pairing
 from privmi.assessment._request import Request
 from privmi.assessment._tables._statistics import (

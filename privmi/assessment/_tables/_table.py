@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.cells import SUPPRESSED
-from privmi._core.checks import Columns, Floats, Ints, check_roles
+from privmi._core.checks import Columns, Floats, Ints, as_list, check_roles, quoted
 from privmi._core.codes import number_classes
 from privmi._core.disclosure import sensitive_names
-from privmi.assessment._findings import as_names, quoted
 from privmi.assessment._tables._columns import Column, read_column
 
 MAX_COLUMNS = 100  # every pair of them is measured
@@ -80,7 +79,7 @@ def read_roles(
     known = check_roles("original", original, quasi_identifiers, *secrets)
     if isinstance(ordered, bool):
         ordered = secrets if ordered else []
-    roles = Roles(known, secrets, as_names(ordered), key)
+    roles = Roles(known, secrets, as_list(ordered), key)
     if strays := [name for name in roles.ordered if name not in secrets]:
         raise ValueError(f"ordered names {quoted(strays)}, which sensitive does not.")
     if both := [name for name in roles.assessed if name in [*ignored, key]]:

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from privmi.assessment._findings import Findings, quoted
+from privmi._core.checks import quoted
+from privmi.assessment._findings import Findings
 from privmi.assessment._judge import varies
 from privmi.assessment._request import Evidence, Request, two_streams
 from privmi.assessment._traces._attack import attack, trace_unicity

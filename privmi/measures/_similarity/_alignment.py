@@ -15,8 +15,6 @@ from privmi.measures._similarity._comparison import Comparison, Settings
 from privmi.measures._similarity._inputs import Reader
 from privmi.measures._similarity._points import point_distances
 
-__all__ = ["Alignment", "trajectory_alignment"]
-
 Pair = tuple[int, int]
 
 
@@ -181,7 +179,7 @@ def trajectory_alignment(
 
     n, m = comparison.lengths.tolist()
     cells = n if measure == "euclidean" else n * m
-    if max_cells != math.inf and cells > positive("max_cells", max_cells):
+    if cells > positive("max_cells", max_cells, or_infinity=True):
         raise ValueError(
             f"Aligning {n:,} points with {m:,} takes a cost matrix of {cells:.3g} cells "
             f"({8e-9 * cells:.3g} GB), past max_cells={max_cells:g}. Thin the tracks, "

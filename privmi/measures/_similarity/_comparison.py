@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from privmi._core.attributes import SPACES, Space
-from privmi._core.checks import Floats, Ints, one_of, positive, whole
+from privmi._core.checks import Floats, Ints, one_of, positive, whole_number
 from privmi._core.tracks import Tracks
 from privmi.measures._similarity._inputs import Reader
 from privmi.measures._similarity._points import point_distances
@@ -59,7 +59,7 @@ class Settings:
                 "two points match (meters, on the sphere)."
             )
         if self.window is not None:
-            whole("window", self.window, minimum=0)
+            whole_number("window", self.window, minimum=0)
             if measure in ("euclidean", "hausdorff", "frechet"):
                 raise ValueError(
                     f"measure={measure!r} takes no window; got {self.window}. Leave it out."

@@ -11,8 +11,6 @@ from privmi._core.hierarchies import Hierarchy, find_leaves, read_hierarchy
 from privmi.measures._similarity._inputs import Reader
 from privmi.measures._similarity._points import point_distances
 
-__all__ = ["hamming_distance", "hierarchy_space", "time_difference"]
-
 
 def _read_pair(a: Any, b: Any, space: Space) -> list[np.ndarray]:
     """Return the points of two trajectories, as coordinates in one space."""

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 
 from privmi._core.attributes import Space
-from privmi._core.checks import Floats, positive, whole
+from privmi._core.checks import Floats, check_n_jobs, positive
 from privmi.measures._similarity._comparison import Comparison, Settings
 from privmi.measures._similarity._inputs import Reader
 from privmi.measures._similarity._pairs import MAX_CELLS, all_distances
-
-__all__ = ["distance_matrix", "trajectory_distance"]
 
 
 def trajectory_distance(
@@ -207,15 +205,14 @@ def distance_matrix(
     array([[14., 10.,  1.]])
     """
     settings = Settings(measure, space, threshold, window, stiffness, penalty)
-    if n_jobs is not None and n_jobs != -1:
-        whole("n_jobs, unless it is -1 or None,", n_jobs)
+    check_n_jobs(n_jobs)
     reader = Reader(space)
     rows = reader.add_many("trajectories", trajectories)
     columns = None if others is None else reader.add_many("others", others)
 
     n_columns = len(rows) if columns is None else len(columns)
     n_entries = len(rows) * n_columns
-    if max_entries != np.inf and n_entries > positive("max_entries", max_entries):
+    if n_entries > positive("max_entries", max_entries, or_infinity=True):
         raise ValueError(
             f"A matrix of {len(rows):,} by {n_columns:,} would take "
             f"{8e-9 * n_entries:.3g} GB, past max_entries={max_entries:g}. Compare "

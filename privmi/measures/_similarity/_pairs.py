@@ -1,6 +1,5 @@
 """Measure between all pairs of tracks, in blocks that threads can share."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -30,7 +29,7 @@ def _check_work(cells: float, settings: Settings, max_cells: float) -> None:
         cells *= FRECHET_COST
     if callable(settings.space):
         cells *= FUNCTION_COST
-    if max_cells != math.inf and cells > positive("max_cells", max_cells):
+    if cells > positive("max_cells", max_cells, or_infinity=True):
         raise ValueError(
             f"measure={settings.measure!r} would do the work of {cells:.3g} pairs of points "
             f"here, past max_cells={max_cells:g}. Use fewer or thinned trajectories, set a "

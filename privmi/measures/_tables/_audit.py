@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from privmi._core.cells import SUPPRESSED
-from privmi._core.checks import Columns, Ints, check_roles, whole
+from privmi._core.checks import Columns, Ints, check_roles, whole_number
 from privmi._core.classes import Tally
 from privmi._core.codes import Coded, encode, number_classes, one_row_each
 from privmi._core.disclosure import (
@@ -25,8 +25,6 @@ from privmi._core.disclosure import (
 )
 from privmi._core.hierarchies import Hierarchy
 from privmi._core.result import Result
-
-__all__ = ["Audit", "audit"]
 
 KINDS_OF_L = ("l", "probabilistic_l", "entropy_l")
 LIMITS = ["k", *KINDS_OF_L, "recursive", "t"]
@@ -109,7 +107,7 @@ class Audit(Result):
         """
         if not self._counts:
             raise ValueError("recursive_c needs a column; audit again with sensitive=.")
-        rank = whole("l", l)
+        rank = whole_number("l", l)
         ratios = [recursive_ratio(c, len(self.classes), rank) for c in self._counts]
         return float(np.max(ratios))
 

@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.checks import Floats, finite
-from privmi._core.disclosure import check_ground
+from privmi._core.disclosure import check_ground_distance
 from privmi._core.hierarchies import Hierarchy, group_codes
-
-__all__ = ["emd"]
 
 
 def _shares(name: str, weights: Any) -> Floats:
@@ -92,7 +90,7 @@ def emd(
     0.5
     """
     surplus = _surplus(p, q)
-    check_ground("p or q", surplus.index, ordered, hierarchy)
+    check_ground_distance("p or q", surplus.index, ordered, hierarchy)
     if ordered:
         # What is carried from each value to the next is the surplus of all those before.
         carried = surplus.sort_index().to_numpy().cumsum()[:-1]

@@ -9,7 +9,7 @@ from privmi._core.cells import Cell, read_cell
 from privmi._core.checks import Columns, check_roles, has_columns
 from privmi._core.domain import cell_losses, encode_identifier
 
-__all__ = ["Cell", "information_loss", "read_cell"]
+__all__ = ["Cell", "read_cell"]  # these live in _core, and are public from here
 
 
 def information_loss(

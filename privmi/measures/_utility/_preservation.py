@@ -5,13 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from privmi._core.checks import has_columns, positive, whole
+from privmi._core.checks import has_columns, has_rows, positive, whole_number
 from privmi._core.sphere import as_positions, great_circle
 from privmi._core.times import as_seconds, in_utc
 from privmi._core.tracks import trip_keys
 from privmi.spaces import cell_sequences
-
-__all__ = ["point_preservation", "trip_discernibility"]
 
 
 def point_preservation(
@@ -49,8 +47,7 @@ def point_preservation(
     """
     radius = positive("radius", radius, or_zero=True)
     has_columns("original", original, ["time"])
-    if original.empty:
-        raise ValueError("original has no rows; give at least one fix.")
+    has_rows("original", original)
     keys = [*trip_keys(original), "time"]
     original_labels = _fix_labels("original", original, keys)
     released_labels = _fix_labels("released", released, keys)
@@ -117,7 +114,7 @@ def trip_discernibility(
     >>> trip_discernibility(trips, bounds=((0, 0), (1, 1)), grid_size=2)
     5
     """
-    suppressed = whole("suppressed", suppressed, minimum=0)
+    suppressed = whole_number("suppressed", suppressed, minimum=0)
     classes = Counter(cell_sequences(traces, bounds=bounds, grid_size=grid_size))
     n_trips = classes.total() + suppressed
     return sum(size**2 for size in classes.values()) + suppressed * n_trips

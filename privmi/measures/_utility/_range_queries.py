@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, positive, whole
+from privmi._core.checks import Floats, Ints, Seed, has_rows, positive, whole_number
 from privmi._core.grid import Box, as_box
 from privmi._core.sphere import as_positions, meters_to_chord, unit_vectors
 from privmi._core.tracks import Tracks, as_tracks
-
-__all__ = ["query_error", "range_counts"]
 
 COMPILE_ABOVE = 20_000  # pairs to examine; below this, plain Python beats the compiler
 CENTERS_AT_ONCE = 256  # Ctrl-C is noticed only between two calls of compiled code
@@ -19,8 +17,7 @@ CENTERS_AT_ONCE = 256  # Ctrl-C is noticed only between two calls of compiled co
 def nonempty_tracks(name: str, traces: pd.DataFrame) -> Tracks:
     """Read traces that must not be empty."""
     tracks = as_tracks(name, traces)
-    if not tracks.n_trips:
-        raise ValueError(f"{name} has no rows; give at least one trip.")
+    has_rows(name, traces)
     return tracks
 
 
@@ -147,7 +144,7 @@ def mean_query_error(
     """Compute `query_error` from tracks."""
     radius = box.meters.max() / 3 if radius is None else positive("radius", radius)
     floor = positive("floor", floor)
-    n_queries = whole("n_queries", n_queries)
+    n_queries = whole_number("n_queries", n_queries)
     centers = box.from_unit(np.random.default_rng(rng).random((n_queries, 2)))
     original_shares = _count_trips(original, centers, radius) / original.n_trips
     released_shares = _count_trips(released, centers, radius) / released.n_trips

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from privmi._core.checks import Floats, Ints, positive
+from privmi._core.checks import Floats, Ints, has_rows, positive
 from privmi._core.sphere import as_positions, great_circle, meters_to_chord, unit_vectors
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, elapsed_seconds
-
-__all__ = ["geospatial_consistency", "reachability"]
 
 FIXES_AT_ONCE = 250  # Ctrl-C is noticed only between two searches of the tree
 
@@ -67,8 +65,7 @@ def reachability(
 def _distinct_positions(name: str, values: Any) -> tuple[Floats, Ints]:
     """List each position once, and count how often it occurs."""
     positions = as_positions(name, values).reshape(-1, 2)
-    if len(positions) == 0:
-        raise ValueError(f"{name} has no rows; give at least one position.")
+    has_rows(name, positions)
     counts = pd.DataFrame(positions).value_counts(sort=False)
     return counts.index.to_frame().to_numpy(), counts.to_numpy()
 

@@ -17,8 +17,6 @@ from privmi.measures._utility._range_queries import (
     nonempty_tracks,
 )
 
-__all__ = ["semantic_utility"]
-
 COARSE_GRID = 6  # cells along a side, for the ends of trips and for patterns
 FINE_GRID = 15  # cells along a side, for places
 TOP_PLACES = 10

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, positive, whole
+from privmi._core.checks import Floats, Ints, Seed, positive, whole_number
 from privmi._core.grid import as_box, cell_of, point_in
 from privmi._core.tracks import as_tracks, expand
 from privmi.mechanisms._synthesis._records import equal_shares, repair_or_refuse
@@ -21,8 +21,6 @@ from privmi.mechanisms._synthesis._release import (
     warn_if_few,
 )
 from privmi.mechanisms._synthesis._simplify import simplify
-
-__all__ = ["dp_star"]
 
 SHARES = {"density": 1 / 9, "trips": 3 / 9, "transitions": 4 / 9, "lengths": 1 / 9}
 TRIPS_PER_CELL = 80  # a cell is split so that its parts hold about this many, over ε
@@ -109,9 +107,9 @@ def dp_star(
     """
     epsilon = positive("epsilon", epsilon)
     box = as_box(bounds)
-    size = whole("grid_size", grid_size)
-    max_split = whole("max_split", max_split)
-    max_length = whole("max_length", max_length, minimum=2)
+    size = whole_number("grid_size", grid_size)
+    max_split = whole_number("max_split", max_split)
+    max_length = whole_number("max_length", max_length, minimum=2)
     must_fit(
         (size * max_split) ** 4, "pairs of cells", "use a smaller grid_size or max_split"
     )

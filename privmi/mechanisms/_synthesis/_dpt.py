@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, has_columns, positive, whole
+from privmi._core.checks import Floats, Ints, Seed, has_columns, positive, whole_number
 from privmi._core.grid import as_box
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, elapsed_seconds
@@ -31,8 +31,6 @@ from privmi.mechanisms._synthesis._release import (
     output_size,
     warn_if_few,
 )
-
-__all__ = ["dpt"]
 
 SELECTION_SHARE = 0.1
 
@@ -122,10 +120,10 @@ def dpt(
     epsilon = positive("epsilon", epsilon)
     box = as_box(bounds)
     interval = duration_seconds("interval", interval)
-    max_height = whole("max_height", max_height, minimum=2)
-    max_length = whole("max_length", max_length)
+    max_height = whole_number("max_height", max_height, minimum=2)
+    max_length = whole_number("max_length", max_length)
     log_weight = math.log(positive("direction_weight", direction_weight))
-    window = whole("direction_window", direction_window)
+    window = whole_number("direction_window", direction_window)
     sizes = _grid_sizes(grid_size, n_grids, max_height)
     has_columns("traces", traces, ["id", "time"])
     ledger = Ledger(rng, source)
@@ -168,8 +166,8 @@ def dpt(
 
 
 def _grid_sizes(grid_size: int, n_grids: int, max_height: int) -> Ints:
-    grid_size = whole("grid_size", grid_size)
-    halvings = whole("n_grids", n_grids) - 1
+    grid_size = whole_number("grid_size", grid_size)
+    halvings = whole_number("n_grids", n_grids) - 1
     if grid_size % 2**halvings:
         raise ValueError(
             f"grid_size must be a multiple of {2**halvings}, to be halved into "

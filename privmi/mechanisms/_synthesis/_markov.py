@@ -6,9 +6,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Seed, whole
-
-__all__ = ["markov_model", "prefix_tree", "sample_markov"]
+from privmi._core.checks import Seed, whole_number
 
 START = "<start>"
 STOP = "<stop>"
@@ -64,7 +62,7 @@ def prefix_tree(
     >>> prefix_tree(["ABC", "ABD", "BC"], height=2, every_start=True)["B", "C"]
     2
     """
-    height = whole("height", height)
+    height = whole_number("height", height)
     tree: Counter[Gram] = Counter()
     for sequence, copies in _distinct(sequences).items():
         for start in range(len(sequence) if every_start else 1):
@@ -100,7 +98,7 @@ def markov_model(sequences: Iterable[Iterable[Hashable]], *, order: int) -> pd.D
     >>> float(model.loc[("B",), "C"])
     0.75
     """
-    order = whole("order", order)
+    order = whole_number("order", order)
     following: dict[Gram, Counter[Hashable]] = {}
     for sequence, copies in _distinct(sequences).items():
         padded = (START,) * order + sequence + (STOP,)
@@ -142,13 +140,13 @@ def sample_markov(
     """
     if not isinstance(model, pd.DataFrame) or STOP not in model:
         raise ValueError("model must be a table that markov_model returned.")
-    max_length = whole("max_length", max_length)
+    max_length = whole_number("max_length", max_length)
     rng = np.random.default_rng(rng)
     rows = dict(zip(model.index, model.to_numpy(), strict=True))
     symbols = model.columns.tolist()
     order = model.index.nlevels
     sequences = []
-    for _ in range(whole("n", n)):
+    for _ in range(whole_number("n", n)):
         walk: Gram = (START,) * order
         while len(walk) < order + max_length:
             symbol = symbols[rng.choice(len(symbols), p=rows[walk[-order:]])]

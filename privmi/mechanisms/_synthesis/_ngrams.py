@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Seed, positive, whole
+from privmi._core.checks import Floats, Seed, positive, whole_number
 from privmi._core.grid import as_box, point_in, sequences_of
 from privmi._core.tracks import as_tracks
 from privmi.mechanisms._synthesis._markov import prefix_tree
@@ -22,8 +22,6 @@ from privmi.mechanisms._synthesis._release import (
     output_size,
     warn_if_few,
 )
-
-__all__ = ["ngram_synthesis"]
 
 Gram = tuple[int, ...]
 # For each expanded gram, the count of each symbol after it. The last symbol ends a trip.
@@ -96,9 +94,9 @@ def ngram_synthesis(
     """
     epsilon = positive("epsilon", epsilon)
     box = as_box(bounds)
-    size = whole("grid_size", grid_size)
-    max_length = whole("max_length", max_length)
-    max_gram = whole("max_gram", max_gram, minimum=2)
+    size = whole_number("grid_size", grid_size)
+    max_length = whole_number("max_length", max_length)
+    max_gram = whole_number("max_gram", max_gram, minimum=2)
     must_fit(size**4, "pairs of cells", "use a smaller grid_size")
     ledger = Ledger(rng, source)
     traces = repair_or_refuse(traces, box, clamp or source == "opendp")

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, one_of, whole
+from privmi._core.checks import Floats, Ints, Seed, one_of, whole_number
 from privmi._core.grid import Box, as_box
 from privmi._core.result import Result
 from privmi._core.tracks import expand
 from privmi.mechanisms._noise import laplace
 from privmi.mechanisms._selection import exponential
-
-__all__ = ["Synthesis", "uniform_synthesis"]
 
 # Noise at a tiny epsilon, or a fine grid, can ask for more than a computer's memory holds.
 MAX_NUMBERS = 30_000_000
@@ -174,7 +172,7 @@ def output_size(n_trajectories: int | None, noisy_total: float, max_length: int)
     """Use the public size if there is one, and otherwise the noisy one."""
     if n_trajectories is None:
         n_trajectories = max(1, round(noisy_total))
-    size = whole("n_trajectories", n_trajectories)
+    size = whole_number("n_trajectories", n_trajectories)
     must_fit(size * max_length, "points", "set a smaller n_trajectories")
     return size
 
@@ -235,7 +233,7 @@ def uniform_synthesis(
     """
     box = as_box(bounds)
     ledger = Ledger(rng)
-    size = whole("n_trajectories", n_trajectories)
-    trip = np.repeat(np.arange(size), whole("n_points", n_points))
+    size = whole_number("n_trajectories", n_trajectories)
+    trip = np.repeat(np.arange(size), whole_number("n_points", n_points))
     points = ledger.rng.random((len(trip), 2))
     return ledger.close(as_steps(points, trip, box), "person")

@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, has_columns, one_of, positive, whole
+from privmi._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    has_columns,
+    one_of,
+    positive,
+    whole_number,
+)
 from privmi._core.grid import Box, as_box, point_in
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, expand
@@ -30,8 +38,6 @@ from privmi.mechanisms._synthesis._release import (
 )
 from privmi.mechanisms._synthesis._roads import Roads
 from privmi.mechanisms._synthesis._trips import POINTS, Trips, space_evenly
-
-__all__ = ["synthesize_traces"]
 
 LINES = 200_000  # straight candidate trips
 ROUTES = 30_000  # candidates that are given a route
@@ -123,7 +129,7 @@ def synthesize_traces(
     interval = duration_seconds("interval", interval)
     midnight = _midnight(date)
     if n_trajectories is not None:
-        whole("n_trajectories", n_trajectories)
+        whole_number("n_trajectories", n_trajectories)
     ledger = Ledger(rng, source)
 
     trips, speed, owner = _read(traces, box)

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import has_columns, one_of, whole
+from privmi._core.checks import has_columns, one_of, whole_number
 from privmi._core.classes import tally
 from privmi._core.codes import value_codes
 from privmi._core.disclosure import commonest
@@ -105,7 +105,7 @@ def find_dependencies(
     """
     one_of("by", by, ["gain", "gain_ratio", "g3"])
     has_columns("frame", frame, [target])
-    if frame.shape[1] <= 2 * whole("n_pairs", n_pairs):
+    if frame.shape[1] <= 2 * whole_number("n_pairs", n_pairs):
         raise ValueError(
             f"n_pairs={n_pairs} needs {2 * n_pairs} columns besides the target; frame has "
             f"{frame.shape[1] - 1}. Ask for fewer pairs."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from privmi._core.checks import Columns, Ints, check_roles, whole
+from privmi._core.checks import Columns, Ints, check_roles, whole_number
 from privmi._core.codes import Coded, encode, number_classes
 from privmi._core.disclosure import (
     Sensitive,
@@ -49,7 +49,7 @@ class Task:
         """Check an anonymizer's arguments, and encode its table."""
         secret_names = sensitive_names(frame, sensitive)
         names = check_roles("frame", frame, quasi_identifiers, *secret_names)
-        if whole("k", limits["k"]) > len(frame):
+        if whole_number("k", limits["k"]) > len(frame):
             raise ValueError(
                 f"k={limits['k']} is impossible with {len(frame)} rows; lower k."
             )
