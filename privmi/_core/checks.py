@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 Columns = Hashable | Iterable[Hashable]  # one column's name, or several
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privmi._core.checks import Ints
+from privmi._core.checks import Ints, Mask
 
 
 class Tally(NamedTuple):
@@ -28,9 +28,19 @@ def tally(classes: Ints, codes: Ints) -> Tally:
     return Tally(owner=pairs // n_codes, code=pairs % n_codes, rows=rows)
 
 
+def begins_run(numbers: np.ndarray) -> Mask:
+    """Mark the first of each run of equal numbers, none of which is negative."""
+    return np.diff(numbers, prepend=-1) != 0
+
+
+def ends_run(numbers: np.ndarray) -> Mask:
+    """Mark the last of each run of equal numbers, none of which is negative."""
+    return np.diff(numbers, append=-1) != 0
+
+
 def starts(owner: Ints) -> Ints:
     """Return where each run of equal numbers starts."""
-    return np.flatnonzero(np.diff(owner, prepend=-1))
+    return np.flatnonzero(begins_run(owner))
 
 
 def running_total(owner: Ints, amounts: Ints) -> Ints:

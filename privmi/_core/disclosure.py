@@ -18,6 +18,7 @@ from privmi._core.checks import (
     Columns,
     Floats,
     Ints,
+    Mask,
     as_list,
     is_numeric,
     one_of,
@@ -277,7 +278,7 @@ def check_limits(sensitive: Any, **limits: Any) -> dict[str, Any]:
 
 def breaches(
     limits: dict[str, Any], sizes: Ints, counts: Any, sensitive: Any
-) -> dict[str, NDArray[np.bool_]]:
+) -> dict[str, Mask]:
     """Tell, for each limit, which classes break it. Only k can do without `counts`."""
     broken = {}
     for name, limit in limits.items():

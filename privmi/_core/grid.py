@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from privmi._core.checks import Floats, Ints
+from privmi._core.checks import Floats, Ints, Mask
+from privmi._core.classes import begins_run
 from privmi._core.sphere import EARTH_RADIUS, as_positions, wrap_position
 from privmi._core.tracks import Tracks
 
@@ -35,17 +36,21 @@ class Box(NamedTuple):
         """Undo `to_unit`."""
         return wrap_position(self.corner + points * self.extent)
 
+    def is_outside(self, positions: Floats) -> Mask:
+        """Mark the positions that lie beyond the box by more than rounding error."""
+        from_middle = np.abs(self.to_unit(positions) - 0.5)
+        return np.any(from_middle > 0.5 + 1e-9, axis=1)
+
     def inside(self, name: str, positions: Floats) -> Floats:
         """Map positions to the unit square, or raise if some fall outside it."""
-        points = self.to_unit(positions)
-        outside = (np.abs(points - 0.5) > 0.5 + 1e-9).any(axis=1)
+        outside = self.is_outside(positions)
         if outside.any():
             raise ValueError(
                 f"{name} has {outside.sum():,} position(s) outside bounds, such as "
                 f"{tuple(positions[outside][0].tolist())}. Check that both are (lat, lon), "
                 "then drop or clip those rows. Never fit bounds to private data."
             )
-        return points
+        return self.to_unit(positions)
 
 
 def as_box(bounds: Any) -> Box:
@@ -78,9 +83,7 @@ def point_in(cells: Ints, size: Any, rng: np.random.Generator) -> Floats:
 
 def visits(cells: Ints, trip: Ints) -> tuple[Ints, Ints]:
     """Merge consecutive fixes in one cell into a single visit."""
-    enters_cell = np.diff(cells, prepend=-1) != 0
-    starts_trip = np.diff(trip, prepend=-1) != 0
-    is_new = enters_cell | starts_trip
+    is_new = begins_run(cells) | begins_run(trip)
     return cells[is_new], trip[is_new]
 
 

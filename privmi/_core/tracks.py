@@ -1,7 +1,9 @@
 """From the long frame of traces (``id, trip, time, lat, lon``) to a set of tracks."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,8 @@ from privmi._core.sphere import as_positions
 from privmi._core.times import as_seconds, in_utc
 
 
-class Tracks(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tracks:
     """Many trips in flat arrays, so that work on all of them needs no Python loop.
 
     Fixes are sorted by trip, and within each trip in the order of travel.
@@ -27,15 +30,25 @@ class Tracks(NamedTuple):
         """The number of trips."""
         return int(self.trip[-1]) + 1 if len(self.trip) else 0
 
-    @property
+    @cached_property
     def lengths(self) -> Ints:
         """The number of fixes in each trip."""
         return np.bincount(self.trip)
 
-    @property
+    @cached_property
     def offsets(self) -> Ints:
         """Trip i holds the fixes from ``offsets[i]`` up to ``offsets[i + 1]``."""
         return np.append(0, self.lengths.cumsum())
+
+    @property
+    def first_fixes(self) -> Ints:
+        """Where each trip's first fix is."""
+        return self.offsets[:-1]
+
+    @property
+    def last_fixes(self) -> Ints:
+        """Where each trip's last fix is."""
+        return self.offsets[1:] - 1
 
     @property
     def steps(self) -> Ints:
@@ -99,7 +112,7 @@ def elapsed_seconds(name: str, traces: pd.DataFrame, tracks: Tracks) -> Floats:
     """Return each fix's time since its own trip began, which no other trip can affect."""
     has_columns(name, traces, ["time"])
     times = in_utc(name, traces["time"]).array[tracks.rows]
-    first_fix = tracks.offsets[tracks.trip]
+    first_fix = tracks.first_fixes[tracks.trip]
     return as_seconds(name, times - times[first_fix])
 
 

@@ -62,7 +62,7 @@ def _thinned(
     else:
         trip, step = expand(np.full(len(trips), n_points))
         place = np.rint(step * (lengths[trip] - 1) / (n_points - 1)).astype(np.int64)
-    first_fix = tracks.offsets[trips]
+    first_fix = tracks.first_fixes[trips]
     rows = tracks.rows[first_fix[trip] + place]
     return frame.filter(["time", "lat", "lon"]).iloc[rows].assign(id=trip)
 
@@ -150,8 +150,8 @@ def link_tracks(
     released_tracks = as_tracks("released", released)
 
     # From here on, the first row of each trip stands for it.
-    known_rows = known_tracks.rows[known_tracks.offsets[:-1]]
-    released_rows = released_tracks.rows[released_tracks.offsets[:-1]]
+    known_rows = known_tracks.rows[known_tracks.first_fixes]
+    released_rows = released_tracks.rows[released_tracks.first_fixes]
     trips = released.iloc[released_rows]
     known_owner = person[known_rows]
     owner = owner_of(pseudonyms, people, owners)[pseudonym[released_rows]]

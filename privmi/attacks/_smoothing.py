@@ -61,7 +61,7 @@ def _trips_by_length(name: str, traces: pd.DataFrame, order: Order) -> Iterator[
     if order == "rows" and isinstance(traces, pd.DataFrame):
         traces = traces.drop(columns=["time", "step"], errors="ignore")
     tracks = as_tracks(name, traces)
-    starts = tracks.offsets[:-1]
+    starts = tracks.first_fixes
     lengths = tracks.lengths
     for length in np.unique(lengths):
         yield tracks.rows[starts[lengths == length, None] + np.arange(length)]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from privmi._core.checks import Floats, Ints, Seed, whole_number
 from privmi._core.sphere import EARTH_RADIUS
+from privmi._core.tracks import expand
 
 #: The southwest and northeast corners, as (lat, lon), of the city of `commuters`.
 CITY_BOUNDS = ((0.0, 0.0), (0.1, 0.1))
@@ -88,9 +89,7 @@ def _drive(start: Floats, end: Floats, km_per_minute: Floats) -> tuple[Ints, Int
     at_end = odometer[4::5]
 
     n_fixes = np.ceil((at_end - at_start) / km_per_minute).astype(np.int64) + 1
-    first_fix = n_fixes.cumsum() - n_fixes
-    trip = np.repeat(np.arange(len(start)), n_fixes)
-    minute = np.arange(len(trip)) - first_fix[trip]
+    trip, minute = expand(n_fixes)
 
     driven = np.minimum(at_start[trip] + minute * km_per_minute[trip], at_end[trip])
     north = np.interp(driven, odometer, corners[:, 0])

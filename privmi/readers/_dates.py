@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from privmi.readers._sheet import Cells, Mask, Sheet
+from privmi._core.checks import Mask
+from privmi.readers._sheet import Cells, Sheet
 from privmi.readers._source import quote
 
 Times = NDArray[np.datetime64]

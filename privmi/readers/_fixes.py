@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints
+from privmi._core.checks import Floats, Ints, Mask
 from privmi.readers._headers import DIRECTIONS, degrees
 from privmi.readers._report import ReadReport, summarize
-from privmi.readers._sheet import Cells, Mask, Sheet
+from privmi.readers._sheet import Cells, Sheet
 from privmi.readers._source import quote
 
 # The advice to give when one reason accounts for a whole file.

@@ -8,6 +8,7 @@ import numpy as np
 
 from privmi._core.checks import Ints
 from privmi._core.column_names import role_of
+from privmi._core.tracks import expand
 from privmi.readers._json import items_of, object_in, parse_json, text_of
 from privmi.readers._numbers import ungrouped
 from privmi.readers._sheet import Sheet, from_records, unused_name
@@ -164,11 +165,10 @@ def expand_polylines(sheet: Sheet, column: str, max_depth: int) -> tuple[Sheet, 
         line = parse_json(sheet.source, cell or "[]", max_depth, sheet.cite(column, row))
         points += [_position(values) for values in items_of(line)]
         counts.append(len(items_of(line)))
-    rows = np.repeat(np.arange(len(counts)), counts)
+    rows, steps = expand(np.array(counts))
     if "trip" not in map(role_of, sheet.columns):
         sheet.columns["trip"] = np.arange(1, len(counts) + 1).astype(str).astype(object)
     sheet = sheet.take(rows)
     for name in ("lat", "lon"):
         sheet.columns[name] = np.array([point[name] for point in points], dtype=object)
-    first_of_line = np.searchsorted(rows, rows)
-    return sheet, np.arange(len(rows)) - first_of_line
+    return sheet, steps

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privmi._core.checks import Mask
 from privmi._core.column_names import is_trace_header, role_of
 from privmi._core.times import Duration, duration_seconds
 from privmi.readers import _fixes
@@ -19,7 +20,7 @@ from privmi.readers._names import choose_columns
 from privmi.readers._numbers import ungrouped
 from privmi.readers._report import ReadReport
 from privmi.readers._rows import Layout
-from privmi.readers._sheet import Mask, Sheet, as_text, unused_name
+from privmi.readers._sheet import Sheet, as_text, unused_name
 from privmi.readers._source import Source, listing, quote
 from privmi.readers._timeline import is_timeline, read_timeline
 from privmi.readers._times import TimeOptions, read_times

@@ -13,7 +13,6 @@ from privmi._core.checks import Ints
 from privmi.readers._source import Source, listing, quote
 
 Cells = NDArray[np.object_]
-Mask = NDArray[np.bool_]
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

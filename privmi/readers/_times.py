@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, one_of
+from privmi._core.checks import Floats, Mask, one_of
 from privmi.readers._dates import Times, parse_times, read_dates
 from privmi.readers._headers import stated_count, stated_zone
 from privmi.readers._numbers import is_number, ungrouped
-from privmi.readers._sheet import Cells, Mask, Sheet
+from privmi.readers._sheet import Cells, Sheet
 from privmi.readers._source import listing, quote
 
 _PACKED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(T?\d{6}Z?|\d\d|\d{4})?")

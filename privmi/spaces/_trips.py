@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.checks import whole_number
+from privmi._core.classes import begins_run
 from privmi._core.grid import as_box, sequences_of
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, elapsed_seconds
@@ -69,8 +70,7 @@ def split_legs(traces: pd.DataFrame, *, seconds: Duration) -> pd.DataFrame:
     duration = duration_seconds("seconds", seconds)
     tracks = as_tracks("traces", traces)
     period = elapsed_seconds("traces", traces, tracks) // duration
-    starts_trip = np.diff(tracks.trip, prepend=-1) != 0
-    starts_period = np.diff(period, prepend=-1) != 0
+    begins_leg = begins_run(tracks.trip) | begins_run(period)
     legs = np.empty(len(traces), dtype=np.int64)
-    legs[tracks.rows] = np.cumsum(starts_trip | starts_period) - 1
+    legs[tracks.rows] = np.cumsum(begins_leg) - 1
     return traces.assign(trip=legs)

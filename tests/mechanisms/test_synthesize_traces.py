@@ -13,7 +13,7 @@ from privmi.mechanisms import synthesize_traces
 from privmi.mechanisms._synthesis._histograms import SIZE, Histogram, zones
 from privmi.mechanisms._synthesis._release import draw_evenly
 from privmi.mechanisms._synthesis._traces import _reweight
-from privmi.mechanisms._synthesis._trips import POINTS, Trips, space_evenly
+from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips, space_evenly
 from privmi.spaces import great_circle
 
 TOWN = commuters(100, days=1, rng=0)
@@ -190,7 +190,7 @@ def test_zones_of_an_even_map_are_equal_and_cut_across_its_longer_side():
 
 
 def test_reweighting_to_two_margins_gives_their_product():
-    candidates = Trips(np.zeros((4, 2, 2)), np.zeros(4), np.zeros(4))
+    candidates = EvenTrips(np.zeros((4, 2, 2)), np.zeros(4), np.zeros(4))
     rows = Histogram(lambda _: np.array([[0], [0], [1], [1]]), np.array([9.0, 1.0]), 1e-9)
     columns = Histogram(
         lambda _: np.array([[0], [1], [0], [1]]), np.array([3.0, 7.0]), 1e-9

@@ -1,5 +1,6 @@
 """Try to tell whose trips a release holds, with and without smoothing it first."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -68,19 +69,19 @@ def _choose_targets(
 
 
 def _smoothed(trips: Trips) -> Trips:
-    numbers = np.arange(len(trips))
-    frame = smooth_traces(trips.as_frame(numbers, numbers), order="rows")
-    positions = frame[["lat", "lon"]].to_numpy()
-    return trips.with_tracks(trips.tracks._replace(positions=positions))
+    """Average the noise out of each trip, along the order that its fixes have."""
+    frame = smooth_traces(trips.as_frame(ids=np.arange(len(trips))), order="rows")
+    return replace(trips, positions=frame[["lat", "lon"]].to_numpy())
 
 
 def _versions(after: Trips) -> list[Trips]:
     """Give the release as it is, and as an adversary could improve it."""
     orders = [after]
     # If the rows are not in the order of their times, they may be in the true one.
-    in_row_order = np.lexsort((after.tracks.rows, after.tracks.trip))
+    in_row_order = np.lexsort((after.rows, after.trip))
     if (np.diff(in_row_order) < 0).any():
-        orders.append(after.with_tracks(after.tracks.take(in_row_order)))
+        fixes = after.take(in_row_order)
+        orders.append(replace(after, positions=fixes.positions, rows=fixes.rows))
     return [*orders, *(_smoothed(trips) for trips in orders)]
 
 
@@ -124,9 +125,8 @@ def _known_points(scene: Scene, release: Trips, fixes: Ints) -> Floats:
 
 def _known_route(scene: Scene, release: Trips, progress: bool) -> Floats:
     """Name each released trip after the known route that is most like it."""
-    original = scene.original
-    known = original.as_frame(original.people, np.arange(len(original)))
-    released = release.as_frame(scene.owners, np.arange(len(release)))
+    known = scene.original.as_frame(ids=scene.original.people)
+    released = release.as_frame(ids=scene.owners)
     links = link_tracks(
         known,
         released[released["trip"].isin(scene.targets)],
@@ -165,7 +165,7 @@ def _reidentify(
     after = versions[0]
     trips = scene.sources[scene.targets, None]
     steps = rng.integers(original.lengths[trips], size=(len(trips), KNOWN_POINTS))
-    fixes = original.offsets[trips] + steps
+    fixes = original.first_fixes[trips] + steps
     attacks = {
         "linkage": [_linkage(scene, version, rng, progress) for version in versions],
         "known_points": [_known_points(scene, version, fixes) for version in versions],
@@ -211,13 +211,13 @@ def _fix_counts(scene: Scene, after: Trips) -> Findings:
 def _source_of_each_row(before: Trips, after: Trips, pairing: Pairing) -> Ints | None:
     """Find the original fix behind each row of the release, if that is known."""
     if pairing.method == "same_order":
-        return np.argsort(before.tracks.rows)
+        return np.argsort(before.rows)
     if pairing.sources is None:
         return None
     fixes = np.r_[tuple(before.fixes_of(source) for source in pairing.sources)]
     if not np.array_equal(before.seconds[fixes], after.seconds):
         return None
-    return fixes[np.argsort(after.tracks.rows)]
+    return fixes[np.argsort(after.rows)]
 
 
 def _position_errors(before: Trips, versions: list[Trips], sources: Ints) -> Findings:
@@ -225,13 +225,13 @@ def _position_errors(before: Trips, versions: list[Trips], sources: Ints) -> Fin
     after = versions[0]
 
     def typical_error(positions: Floats, rows: Ints) -> float:
-        meters = great_circle(before.tracks.positions[sources[rows]], positions)
+        meters = great_circle(before.positions[sources[rows]], positions)
         return float(np.median(np.sqrt(after.means(meters[:, None] ** 2))))
 
-    errors = [typical_error(v.tracks.positions, v.tracks.rows) for v in versions]
-    fixes = sources[after.tracks.rows]
-    centers = from_vectors(before.means(before.points))[before.tracks.trip[fixes]]
-    guessing = typical_error(centers, after.tracks.rows)
+    errors = [typical_error(v.positions, v.rows) for v in versions]
+    fixes = sources[after.rows]
+    centers = from_vectors(before.means(before.points))[before.trip[fixes]]
+    guessing = typical_error(centers, after.rows)
     measures = {
         name: Measure.exact(meters, "m", "rows")._replace(baseline=guessing)
         for name, meters in (("position_error", errors[0]), ("smoothed_error", min(errors)))

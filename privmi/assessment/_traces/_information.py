@@ -34,9 +34,9 @@ class Plan(NamedTuple):
 
 def distinct_fixes(trips: Trips) -> list[Ints]:
     """List each trip's fixes, leaving out any that only repeats the one before."""
-    fixes = np.column_stack([trips.tracks.trip, trips.seconds, trips.tracks.positions])
+    fixes = np.column_stack([trips.trip, trips.seconds, trips.positions])
     distinct = np.flatnonzero(np.append(True, np.diff(fixes, axis=0).any(axis=1)))
-    return np.split(distinct, np.searchsorted(distinct, trips.offsets[1:-1]))
+    return np.split(distinct, np.searchsorted(distinct, trips.first_fixes[1:]))
 
 
 def _plan(lengths: Ints) -> Plan:
@@ -54,7 +54,7 @@ def _estimate(trips: Trips, fixes: Ints, plan: Plan, seed: int) -> Floats:
         return estimates
     drawn = np.random.default_rng(seed).permutation(fixes)[: plan.n_fixes]
     for row, sample in enumerate(drawn.reshape(plan)):
-        positions = trips.tracks.positions[sample]
+        positions = trips.positions[sample]
         seconds = trips.seconds[sample]
         # The fixes are in random order, so moving the times on by one shuffles them.
         estimates[row] = [

@@ -22,7 +22,7 @@ def _coverage(before: Trips, after: Trips) -> float:
 
 
 def _fingerprints(trips: Trips, numbers: Ints) -> pd.Series:
-    fixes = [numbers[trips.tracks.trip], trips.seconds, trips.tracks.positions]
+    fixes = [numbers[trips.trip], trips.seconds, trips.positions]
     return pd.util.hash_pandas_object(pd.DataFrame(np.column_stack(fixes)), index=False)
 
 
@@ -32,7 +32,7 @@ def _displacements(before: Trips, after: Trips, sources: Ints) -> Floats:
         before.place_at(source, after.seconds[after.fixes_of(trip)])
         for trip, source in enumerate(sources)
     ]
-    meters = great_circle(from_vectors(np.concatenate(true_points)), after.tracks.positions)
+    meters = great_circle(from_vectors(np.concatenate(true_points)), after.positions)
     # An unchanged fix is not displaced, even if its trip has another at the same instant.
     true_fixes = _fingerprints(before, np.arange(len(before)))
     return np.where(_fingerprints(after, sources).isin(true_fixes), 0.0, meters)

@@ -43,7 +43,7 @@ def _check_holdout(before: Trips, holdout: Trips) -> None:
 
 def _extents(trips: Trips) -> Floats:
     """Measure how far each trip's fixes lie from its center, on average."""
-    offsets = trips.points - trips.means(trips.points)[trips.tracks.trip]
+    offsets = trips.points - trips.means(trips.points)[trips.trip]
     return trips.means(np.linalg.norm(offsets, axis=1, keepdims=True))
 
 

@@ -29,12 +29,12 @@ class Sample(NamedTuple):
 
 def _sample(trips: Trips, chosen: Ints, center: Floats) -> Sample:
     """Put equally many points at even steps along each chosen trip."""
-    points = to_plane(trips.tracks.positions, center)
+    points = to_plane(trips.positions, center)
     # Laying all trips end to end lets one interpolation place every point.
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
     odometer = np.append(0, np.cumsum(steps + 1e-3))
-    first = trips.offsets[chosen]
-    last = trips.offsets[chosen + 1] - 1
+    first = trips.first_fixes[chosen]
+    last = trips.last_fixes[chosen]
     marks = np.linspace(odometer[first], odometer[last], POINTS_PER_ROUTE, axis=1)
     routes = np.stack([np.interp(marks, odometer, axis) for axis in points.T], axis=-1)
     hours = (trips.seconds[first] % DAY * N_HOURS // DAY).astype(np.int64)
@@ -86,7 +86,7 @@ def _errors(marked: list[Floats], halves: Floats, queries: list[slice]) -> Error
 
 def trace_fidelity(before: Trips, after: Trips, rng: np.random.Generator) -> Findings:
     """Compare four statistics, between uniform trips and a second real sample."""
-    center = centroid(before.tracks.positions)
+    center = centroid(before.positions)
     chosen = sample_indices(len(before), MAX_TRIPS, rng)
     people = np.unique(before.people[chosen], return_inverse=True)[1]
     if people.max() == 0:

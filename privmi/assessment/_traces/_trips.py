@@ -1,6 +1,6 @@
 """Trips in a standard form, and the numbers that describe each one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,32 +21,24 @@ CELL_DECIMALS = 3  # about 100 m
 MAX_SHARERS = 20  # a time or place that more trips share says little about any of them
 
 
-@dataclass(frozen=True)
-class Trips:
-    """Fixes sorted by trip, time and place, so that the order of rows cannot matter."""
+@dataclass(frozen=True, eq=False)
+class Trips(Tracks):
+    """Tracks with their times and labels.
 
-    tracks: Tracks
+    Fixes are sorted by trip, time and place, so that the order of rows cannot matter.
+    """
+
     seconds: Floats  # all 0 if there are no times
     has_times: bool
     labels: pd.DataFrame  # each trip's id and trip, as text
 
     def __len__(self) -> int:
-        return self.tracks.n_trips
-
-    @cached_property
-    def offsets(self) -> Ints:
-        """Trip i holds the fixes from ``offsets[i]`` up to ``offsets[i + 1]``."""
-        return self.tracks.offsets
-
-    @cached_property
-    def lengths(self) -> Ints:
-        """The number of fixes in each trip."""
-        return self.tracks.lengths
+        return self.n_trips
 
     @cached_property
     def points(self) -> Floats:
         """The fixes in three dimensions, in meters from the center of the Earth."""
-        return EARTH_RADIUS * unit_vectors(self.tracks.positions)
+        return EARTH_RADIUS * unit_vectors(self.positions)
 
     @cached_property
     def people(self) -> Ints:
@@ -58,12 +50,12 @@ class Trips:
     @property
     def durations(self) -> Floats:
         """The seconds that each trip takes."""
-        return self.seconds[self.offsets[1:] - 1] - self.seconds[self.offsets[:-1]]
+        return self.seconds[self.last_fixes] - self.seconds[self.first_fixes]
 
     @property
     def trip_of_row(self) -> Ints:
         """The trip of each row of the frame."""
-        return self.tracks.trip[np.argsort(self.tracks.rows)]
+        return self.trip[np.argsort(self.rows)]
 
     def fixes_of(self, trip: int) -> slice:
         """Say where a trip is in the arrays."""
@@ -71,7 +63,7 @@ class Trips:
 
     def means(self, values: Floats) -> Floats:
         """Average an array that has one row a fix over each trip."""
-        return np.add.reduceat(values, self.offsets[:-1]) / self.lengths[:, None]
+        return np.add.reduceat(values, self.first_fixes) / self.lengths[:, None]
 
     def place_at(self, trip: int, seconds: Floats) -> Floats:
         """Interpolate a trip's points in time. Outside its time, it rests at its ends."""
@@ -79,28 +71,30 @@ class Trips:
         axes = [np.interp(seconds, self.seconds[fixes], x) for x in self.points[fixes].T]
         return np.stack(axes, axis=-1)
 
-    def with_tracks(self, tracks: Tracks) -> "Trips":
-        """Put other positions at the same times."""
-        return replace(self, tracks=tracks)
-
-    def as_frame(self, ids: Ints, numbers: Ints) -> pd.DataFrame:
-        """List the fixes in their order, given each trip's id and number."""
-        trip = self.tracks.trip
-        lat, lon = self.tracks.positions.T
+    def as_frame(self, ids: Ints) -> pd.DataFrame:
+        """List the fixes in their order, given each trip's id."""
+        lat, lon = self.positions.T
         return pd.DataFrame(
-            {"id": ids[trip], "trip": numbers[trip], "lat": lat, "lon": lon}
+            {"id": ids[self.trip], "trip": self.trip, "lat": lat, "lon": lon}
         )
 
 
 def _as_trips(name: str, frame: pd.DataFrame, seconds: Floats | None) -> Trips:
+    """Sort one frame's fixes, given the time of each row if there is one."""
     tracks = as_tracks(name, frame)
     order = travel_order(name, frame) if seconds is None else seconds
-    tracks = tracks.take(np.lexsort((*tracks.positions.T, order[tracks.rows], tracks.trip)))
-    labels = frame[trip_keys(frame)].iloc[tracks.rows[tracks.offsets[:-1]]]
-    labels = labels.map(as_text).reset_index(drop=True)
-    if seconds is None:
-        return Trips(tracks, np.zeros(len(frame)), False, labels)
-    return Trips(tracks, seconds[tracks.rows], True, labels)
+    lat, lon = tracks.positions.T
+    by_trip_time_and_place = np.lexsort((lat, lon, order[tracks.rows], tracks.trip))
+    tracks = tracks.take(by_trip_time_and_place)
+    labels = frame[trip_keys(frame)].iloc[tracks.rows[tracks.first_fixes]]
+    return Trips(
+        positions=tracks.positions,
+        trip=tracks.trip,
+        rows=tracks.rows,
+        seconds=np.zeros(len(frame)) if seconds is None else seconds[tracks.rows],
+        has_times=seconds is not None,
+        labels=labels.map(as_text).reset_index(drop=True),
+    )
 
 
 def read_trips(
@@ -130,8 +124,8 @@ def _quarters(trips: Trips) -> list[Floats]:
     totals = np.vstack([np.zeros(3), np.cumsum(trips.points - origin, axis=0)])
     quarters = []
     for quarter in range(N_QUARTERS):
-        first = trips.offsets[:-1] + quarter * trips.lengths // N_QUARTERS
-        stop = trips.offsets[:-1] + (quarter + 1) * trips.lengths // N_QUARTERS
+        first = trips.first_fixes + quarter * trips.lengths // N_QUARTERS
+        stop = trips.first_fixes + (quarter + 1) * trips.lengths // N_QUARTERS
         stop = np.maximum(stop, first + 1)
         quarters.append(origin + (totals[stop] - totals[first]) / (stop - first)[:, None])
     return quarters
@@ -143,8 +137,8 @@ def _over_person(values: Floats, people: Ints, how: str) -> Floats:
 
 def describe(trips: Trips) -> dict[str, Floats]:
     """Describe every trip in several ways, each by a few meters, seconds or counts."""
-    first = trips.offsets[:-1]
-    last = trips.offsets[1:] - 1
+    first = trips.first_fixes
+    last = trips.last_fixes
     quarters = _quarters(trips)
     center = trips.means(trips.points)
     shape = [quarter - center for quarter in quarters]
@@ -180,7 +174,7 @@ def _similarity(
 ) -> sparse.csr_array:
     values = np.vstack([original_values, released_values])
     codes = number_classes(pd.factorize(line)[0] for line in values.T)
-    trips = np.concatenate([before.tracks.trip, len(before) + after.tracks.trip])
+    trips = np.concatenate([before.trip, len(before) + after.trip])
     holds = sparse.csr_array((np.ones(len(codes)), (trips, codes))).sign()
     # Counting only released trips scores an original and a smaller holdout alike.
     is_rare = holds[len(before) :].sum(axis=0) <= MAX_SHARERS
@@ -195,7 +189,7 @@ def shared_values(before: Trips, after: Trips) -> dict[str, sparse.csr_array]:
 
     The score is the cosine between the two sets of values: 1 if they are the same.
     """
-    places = before.tracks.positions.round(9), after.tracks.positions.round(9)
+    places = before.positions.round(9), after.positions.round(9)
     scores = {"unchanged positions": _similarity(before, after, *places)}
     if after.has_times:
         times = before.seconds[:, None], after.seconds[:, None]
@@ -208,7 +202,7 @@ def shared_parts(before: Trips, after: Trips) -> list[sparse.csr_array]:
 
     These find what is left when noise spares one coordinate, or nearly spares some fixes.
     """
-    original, released = before.tracks.positions, after.tracks.positions
+    original, released = before.positions, after.positions
     return [
         _similarity(before, after, original[:, axes].round(n), released[:, axes].round(n))
         for axes, n in (([0], 9), ([1], 9), ([0, 1], CELL_DECIMALS))

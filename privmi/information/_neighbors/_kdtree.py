@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from privmi._core.checks import Floats, Ints
+from privmi._core.checks import Floats, Ints, Mask
 from privmi._core.compiled import compiled
 
 LEAF = 64  # the most points in a leaf, unless they are all equal
@@ -28,7 +27,7 @@ class Tree(NamedTuple):
 
     points: Floats  # (coordinates, N), with each node's points side by side
     rows: Ints  # where each point came from
-    ends: NDArray[np.bool_]  # true where a coordinate is the last of its attribute
+    ends: Mask  # true where a coordinate is the last of its attribute
     start: Ints  # a node holds the points from its start up to its stop
     stop: Ints
     child: Ints  # 0 in a leaf
@@ -38,7 +37,7 @@ class Tree(NamedTuple):
 
 
 @kernel
-def build(points: Floats, ends: NDArray[np.bool_], weights: Floats) -> Tree:
+def build(points: Floats, ends: Mask, weights: Floats) -> Tree:
     """Split along the widest weighted side, until leaves are small or repeat one point.
 
     Equal values stay together and keep their order, so heavy ties cost little. `points` is

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from privmi._core.cells import SUPPRESSED
-from privmi._core.checks import Columns, Ints, check_roles, whole_number
+from privmi._core.checks import Columns, Ints, Mask, check_roles, whole_number
 from privmi._core.classes import Tally
 from privmi._core.codes import Coded, encode, number_classes, one_row_each
 from privmi._core.disclosure import (
@@ -177,7 +176,7 @@ class Audit(Result):
         return self._class_of_row.isin(failed).rename("at_risk")
 
 
-def _suppressed(columns: list[Coded]) -> NDArray[np.bool_]:
+def _suppressed(columns: list[Coded]) -> Mask:
     """Mark the rows that have ``*`` in every column."""
     suppressed = np.ones(len(columns[0].codes), dtype=bool)
     for codes, values in columns:

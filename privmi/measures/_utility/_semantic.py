@@ -121,7 +121,7 @@ def _statistics(tracks: Tracks, box: Box) -> _Statistics:
     return _Statistics(
         places=_count_places(cell_of(points, FINE_GRID), tracks.trip) / tracks.n_trips,
         patterns=_count_patterns(coarse_cells, tracks.trip) / tracks.n_trips,
-        ends=_count_ends(coarse_cells, tracks.offsets),
+        ends=_count_ends(coarse_cells, tracks),
         lengths=_lengths(tracks),
         diameters=_diameters(tracks),
     )
@@ -149,11 +149,11 @@ def _count_patterns(cells: Ints, trip: Ints) -> pd.Series:
     return pd.Series(counts, index=codes)
 
 
-def _count_ends(cells: Ints, offsets: Ints) -> Ints:
+def _count_ends(cells: Ints, tracks: Tracks) -> Ints:
     """Count the trips for each pair of a first and a last cell."""
     n_cells = COARSE_GRID**2
-    first = cells[offsets[:-1]]
-    last = cells[offsets[1:] - 1]
+    first = cells[tracks.first_fixes]
+    last = cells[tracks.last_fixes]
     return np.bincount(first * n_cells + last, minlength=n_cells**2)
 
 
@@ -172,7 +172,7 @@ def _diameters(tracks: Tracks) -> Floats:
     is_repeat = pd.DataFrame(tracks.positions).assign(trip=tracks.trip).duplicated()
     tracks = tracks.take(~is_repeat.to_numpy())
     points = unit_vectors(tracks.positions)
-    first_of_trip = tracks.offsets[tracks.trip]
+    first_of_trip = tracks.first_fixes[tracks.trip]
 
     is_small = (tracks.lengths**2).sum() < COMPILE_ABOVE
     measure = farthest_earlier.py_func if is_small else farthest_earlier
@@ -181,7 +181,7 @@ def _diameters(tracks: Tracks) -> Floats:
     for start in range(0, len(points), batch_size):
         stop = min(start + batch_size, len(points))
         chords[start:stop] = measure(points, first_of_trip, start, stop)
-    return chord_to_meters(np.maximum.reduceat(chords, tracks.offsets[:-1]))
+    return chord_to_meters(np.maximum.reduceat(chords, tracks.first_fixes))
 
 
 def _top(counts: pd.Series, n: int) -> pd.Series:

@@ -132,7 +132,7 @@ def dp_star(
     cells = np.searchsorted(parent, top) + cell_of(within_top, splits[top])
 
     # Count the pairs of start and end, and the moves from cell to cell.
-    pairs = cells[tracks.offsets[:-1]] * n_cells + cells[tracks.offsets[1:] - 1]
+    pairs = cells[tracks.first_fixes] * n_cells + cells[tracks.last_fixes]
     weights = np.ones(len(pairs))
     trips = ledger.count("trips", pairs, weights, n_cells**2, epsilon=budget["trips"])
     moves = cells[tracks.steps] * n_cells + cells[tracks.steps + 1]
@@ -145,7 +145,7 @@ def dp_star(
     warn_if_few(total, epsilon, "trip")
     n = output_size(n_trajectories, total, max_length)
     drawn = ledger.rng.choice(n_cells**2, n, p=fit_total(trips / total, 1))
-    lengths = np.diff(tracks.offsets)
+    lengths = tracks.lengths
     medians = _medians(drawn, pairs, lengths, max_length, budget["lengths"], ledger)
     wanted = ledger.rng.exponential(medians / math.log(2)).round().clip(2, max_length)
     transitions = fit_total(transitions, total).reshape(n_cells, n_cells)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from privmi._core.checks import Floats, Ints
+from privmi._core.classes import begins_run, ends_run
 from privmi._core.grid import cell_of, point_in
 from privmi._core.tracks import Tracks, expand
 from privmi.mechanisms._synthesis._release import MAX_NUMBERS
@@ -56,8 +57,8 @@ class GridStack:
         # Each step uses the finest grid in which it goes no further than a neighbor.
         too_fine = _reach(points, trip)[:, None] * self.sizes[:-1] > 1 - 1e-9
         leave = too_fine.sum(axis=1)
-        is_first = np.diff(trip, prepend=-1) != 0
-        is_last = np.diff(trip, append=-1) != 0
+        is_first = begins_run(trip)
+        is_last = ends_run(trip)
         arrive = np.where(is_first, leave, np.roll(leave, 1))
         leave = np.where(is_last, arrive, leave)
 
@@ -69,8 +70,8 @@ class GridStack:
 
         next_node = np.roll(nodes, -1)
         symbols = (self.successors[nodes] == next_node[:, None]).argmax(axis=1)
-        symbols[np.diff(trip, append=-1) != 0] = STOP
-        starts = np.flatnonzero(np.diff(trip, prepend=-1))
+        symbols[ends_run(trip)] = STOP
+        starts = np.flatnonzero(begins_run(trip))
         nodes = np.insert(nodes, starts, nodes[starts])
         symbols = np.insert(symbols, starts, START)
         trip = np.insert(trip, starts, trip[starts])
@@ -84,14 +85,14 @@ class GridStack:
 def _reach(points: Floats, trip: Ints) -> Floats:
     """Measure the step after each fix along its longer axis; 0 at the end of a trip."""
     reach = np.abs(np.roll(points, -1, axis=0) - points).max(axis=1)
-    return np.where(np.diff(trip, append=-1) == 0, reach, 0)
+    return np.where(ends_run(trip), 0, reach)
 
 
 def resample(
     points: Floats, tracks: Tracks, seconds: Floats, interval: float, clamp: bool
 ) -> tuple[Floats, Ints]:
     """Interpolate each trip at constant time steps, and keep its last fix."""
-    duration = seconds[tracks.offsets[1:] - 1]
+    duration = seconds[tracks.last_fixes]
     if clamp:
         duration = np.minimum(duration, MAX_INTERVALS * interval)
     ticks = np.ceil(duration / interval) + 1

@@ -10,7 +10,7 @@ import numpy as np
 from privmi._core.checks import Floats, Ints
 from privmi._core.grid import cell_of
 from privmi.mechanisms._synthesis._release import Ledger, fit_total
-from privmi.mechanisms._synthesis._trips import Trips
+from privmi.mechanisms._synthesis._trips import EvenTrips
 
 # Each table's share of epsilon.
 SHARES = {
@@ -36,7 +36,7 @@ HOURS = np.arange(25.0)
 SPEEDS = np.geomspace(0.5, 64, 15)  # meters a second
 
 # Lists the cells that each trip counts in: one row a trip, with equal weight in each cell.
-Rule = Callable[[Trips], Ints]
+Rule = Callable[[EvenTrips], Ints]
 
 
 class Histogram(NamedTuple):
@@ -62,7 +62,7 @@ class Survey:
     """Makes noisy tables of trips, to which one unit of privacy adds at most 1."""
 
     def __init__(
-        self, trips: Trips, weights: Floats, epsilon: float, ledger: Ledger
+        self, trips: EvenTrips, weights: Floats, epsilon: float, ledger: Ledger
     ) -> None:
         self.trips = trips
         self.weights = weights
@@ -180,11 +180,11 @@ def _cells(points: Floats, size: int) -> Ints:
     return cell_of(points.reshape(-1, 2), size).reshape(points.shape[:2])
 
 
-def end_pixels(trips: Trips) -> Ints:
+def end_pixels(trips: EvenTrips) -> Ints:
     return _cells(trips.points[:, [0, -1]], SIZE)
 
 
-def road_pixels(trips: Trips) -> Ints:
+def road_pixels(trips: EvenTrips) -> Ints:
     return _cells(trips.points, SIZE)
 
 
@@ -194,32 +194,32 @@ def direction_of(moves: Floats) -> Ints:
     return np.round(turns * DIRECTIONS).astype(np.int64) % DIRECTIONS
 
 
-def heading_cells(trips: Trips, zone: Ints) -> Ints:
+def heading_cells(trips: EvenTrips, zone: Ints) -> Ints:
     """Count each step by where it begins, and by its direction."""
     place = zone[road_pixels(trips)[:, :-1]]
     return place * DIRECTIONS + direction_of(np.diff(trips.points, axis=1))
 
 
-def pair_cells(trips: Trips, zone: Ints, n_zones: int) -> Ints:
+def pair_cells(trips: EvenTrips, zone: Ints, n_zones: int) -> Ints:
     """Count a trip once, by its start zone and its end zone together."""
     start, end = zone[end_pixels(trips)].T
     return (start * n_zones + end)[:, None]
 
 
-def timing_cells(trips: Trips, zone: Ints) -> Ints:
+def timing_cells(trips: EvenTrips, zone: Ints) -> Ints:
     """Count a trip twice in its period of the day: leaving a zone, and heading for one."""
     period = bin_of(trips.hour, np.linspace(0, 24, PERIODS + 1))
     zone_and_role = 2 * zone[end_pixels(trips)] + np.arange(2)
     return zone_and_role * PERIODS + period
 
 
-def distance_cells(trips: Trips, meters: Floats) -> Ints:
+def distance_cells(trips: EvenTrips, meters: Floats) -> Ints:
     return bin_of(trips.distance(meters) / math.hypot(*meters), DISTANCES)
 
 
-def detour_cells(trips: Trips, meters: Floats) -> Ints:
+def detour_cells(trips: EvenTrips, meters: Floats) -> Ints:
     return bin_of(trips.length / np.maximum(trips.distance(meters), 1), DETOURS)
 
 
-def hour_cells(trips: Trips) -> Ints:
+def hour_cells(trips: EvenTrips) -> Ints:
     return bin_of(trips.hour, HOURS)

@@ -19,7 +19,7 @@ def repair(traces: pd.DataFrame, box: Box) -> pd.DataFrame:
     What happens to a row depends on that row alone. Times become seconds since 1970.
     """
     fixes = _as_numbers(traces).dropna()
-    outside = _is_outside(fixes, box)
+    outside = box.is_outside(fixes[["lat", "lon"]].to_numpy())
     points = box.to_unit(fixes.loc[outside, ["lat", "lon"]].to_numpy())
     fixes.loc[outside, ["lat", "lon"]] = box.from_unit(points.clip(0, 1))
     return fixes
@@ -35,7 +35,7 @@ def repair_or_refuse(traces: pd.DataFrame, box: Box, clamp: bool) -> pd.DataFram
             "traces has a missing (NaN), infinite or unreadable value. Drop such rows, or "
             "pass clamp=True to leave them out."
         )
-    if _is_outside(fixes, box).any():
+    if box.is_outside(fixes[["lat", "lon"]].to_numpy()).any():
         raise ValueError(
             "traces has a position outside bounds. Check that both are (lat, lon), then "
             "pass clamp=True to move it to the edge. Never fit bounds to private data."
@@ -108,14 +108,9 @@ def _since_1970(times: pd.Series) -> Floats:
     return elapsed / np.timedelta64(1, "s")
 
 
-def _is_outside(fixes: pd.DataFrame, box: Box) -> Any:
-    points = box.to_unit(fixes[["lat", "lon"]].to_numpy())
-    return (np.abs(points - 0.5) > 0.5 + 1e-9).any(axis=1)
-
-
 def owners(traces: pd.DataFrame, tracks: Tracks) -> Ints:
     """Give each trip the number of the person who made it."""
-    first_rows = tracks.rows[tracks.offsets[:-1]]
+    first_rows = tracks.rows[tracks.first_fixes]
     return pd.factorize(traces["id"].iloc[first_rows])[0]
 
 

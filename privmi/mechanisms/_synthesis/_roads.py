@@ -15,7 +15,7 @@ from privmi.mechanisms._synthesis._histograms import (
     Model,
     direction_of,
 )
-from privmi.mechanisms._synthesis._trips import Trips, space_evenly
+from privmi.mechanisms._synthesis._trips import EvenTrips, space_evenly
 
 WAYPOINTS = 30  # tried for each trip
 
@@ -44,7 +44,9 @@ class Roads:
             step = self.toward[goals, pixel]
             self.length[goals, pixel] = apart[pixel, step] + self.length[goals, step]
 
-    def follow(self, trips: Trips, detour: Floats, rng: np.random.Generator) -> Trips:
+    def follow(
+        self, trips: EvenTrips, detour: Floats, rng: np.random.Generator
+    ) -> EvenTrips:
         """Replace straight trips with routes that are about `detour` times as long."""
         first = trips.points[:, :1]
         last = trips.points[:, -1:]
@@ -60,7 +62,7 @@ class Roads:
         between = is_new & (pixels != end[:, None])
         keep = np.pad(between, [(0, 0), (1, 1)], constant_values=True)
         spaced, length = space_evenly(points[keep], np.nonzero(keep)[0], self.meters)
-        return Trips(spaced, length, trips.hour)
+        return EvenTrips(spaced, length, trips.hour)
 
     def _waypoints(
         self, start: Ints, end: Ints, wanted: Floats, rng: np.random.Generator

@@ -18,8 +18,8 @@ def simplify(tracks: Tracks, resolution: float) -> Tracks:
     """
     scale = EARTH_RADIUS / positive("resolution", resolution)
     points = unit_vectors(tracks.positions) * scale
-    start = tracks.offsets[:-1]
-    last = tracks.offsets[1:] - 1
+    start = tracks.first_fixes
+    last = tracks.last_fixes
     keep = np.zeros(len(points), dtype=bool)
     keep[start] = True
     keep[last] = True

@@ -37,7 +37,7 @@ from privmi.mechanisms._synthesis._release import (
     warn_if_few,
 )
 from privmi.mechanisms._synthesis._roads import Roads
-from privmi.mechanisms._synthesis._trips import POINTS, Trips, space_evenly
+from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips, space_evenly
 
 LINES = 200_000  # straight candidate trips
 ROUTES = 30_000  # candidates that are given a route
@@ -151,20 +151,20 @@ def _midnight(date: Any) -> pd.Timestamp:
     return day.normalize()
 
 
-def _read(traces: pd.DataFrame, box: Box) -> tuple[Trips, Floats, Ints]:
+def _read(traces: pd.DataFrame, box: Box) -> tuple[EvenTrips, Floats, Ints]:
     """Describe each private trip on its own, and give its speed and its owner."""
     has_columns("traces", traces, ["id", "time"])
     fixes = repair(traces, box)
     tracks = as_tracks("traces", fixes)
     points, length = space_evenly(box.to_unit(tracks.positions), tracks.trip, box.meters)
     seconds = fixes["time"].to_numpy()[tracks.rows]
-    departure = seconds[tracks.offsets[:-1]]
-    arrival = seconds[tracks.offsets[1:] - 1]
+    departure = seconds[tracks.first_fixes]
+    arrival = seconds[tracks.last_fixes]
     speed = length / np.maximum(arrival - departure, 1)
-    return Trips(points, length, departure / 3600 % 24), speed, owners(fixes, tracks)
+    return EvenTrips(points, length, departure / 3600 % 24), speed, owners(fixes, tracks)
 
 
-def _invent(model: Model, n: int, meters: Floats, rng: np.random.Generator) -> Trips:
+def _invent(model: Model, n: int, meters: Floats, rng: np.random.Generator) -> EvenTrips:
     """Draw many candidate trips, and keep `n` that together match the noisy tables."""
     tables = model.histograms
 
@@ -173,7 +173,7 @@ def _invent(model: Model, n: int, meters: Floats, rng: np.random.Generator) -> T
     ends = point_in(pixels, SIZE, rng).reshape(LINES, 2, 2)
     length = np.linalg.norm((ends[:, 1] - ends[:, 0]) * meters, axis=1)
     hour = _draw_values(tables["hour"].counts, HOURS, LINES, rng)
-    lines = Trips(ends, length, hour)
+    lines = EvenTrips(ends, length, hour)
     weights = _reweight(lines, [tables[name] for name in TABLES_FOR_LINES])
     lines = lines.take(draw_evenly(weights, ROUTES, rng))
 
@@ -188,7 +188,7 @@ def _invent(model: Model, n: int, meters: Floats, rng: np.random.Generator) -> T
     return chosen._replace(points=(chosen.points + shift).clip(0, 1))
 
 
-def _reweight(candidates: Trips, tables: list[Histogram]) -> Floats:
+def _reweight(candidates: EvenTrips, tables: list[Histogram]) -> Floats:
     """Weight the candidates to match the tables, by iterative proportional fitting.
 
     For each table in turn, a candidate's weight is multiplied by the ratio of the noisy
@@ -215,7 +215,7 @@ def _draw_values(counts: Floats, edges: Floats, n: int, rng: np.random.Generator
 
 
 def _as_traces(
-    trips: Trips, speed: Floats, box: Box, midnight: pd.Timestamp, interval: float
+    trips: EvenTrips, speed: Floats, box: Box, midnight: pd.Timestamp, interval: float
 ) -> pd.DataFrame:
     """Travel each trip at its speed, with a fix after every interval and one at the end."""
     duration = np.maximum(np.round(trips.length / speed), 1)

@@ -6,19 +6,20 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.checks import Floats, Ints
+from privmi._core.classes import begins_run, ends_run
 
 POINTS = 32  # kept of each trip
 
 
-class Trips(NamedTuple):
+class EvenTrips(NamedTuple):
     """One row for each trip. Positions are (north, east) in the unit square."""
 
     points: Floats  # of shape (trips, points, 2), evenly spaced from start to end
     length: Floats  # meters traveled
     hour: Floats  # of departure, from 0 to 24
 
-    def take(self, rows: Ints) -> "Trips":
-        return Trips(self.points[rows], self.length[rows], self.hour[rows])
+    def take(self, rows: Ints) -> "EvenTrips":
+        return EvenTrips(self.points[rows], self.length[rows], self.hour[rows])
 
     def distance(self, meters: Floats) -> Floats:
         """Measure the straight line from start to end, on a map of this size."""
@@ -28,11 +29,11 @@ class Trips(NamedTuple):
 def space_evenly(points: Floats, trip: Ints, meters: Floats) -> tuple[Floats, Floats]:
     """Return `POINTS` evenly spaced points along each trip, and each trip's length."""
     strides = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]) * meters, axis=1)
-    strides[np.diff(trip, prepend=-1) != 0] = 0
+    strides[begins_run(trip)] = 0
     # Each trip has its own sum. In one long sum, a trip would change the round-off of all
     # later trips, and could push many of their points over the edge of a cell.
     odometer = pd.Series(strides).groupby(trip).cumsum().to_numpy()
-    length = odometer[np.bincount(trip).cumsum() - 1]
+    length = odometer[ends_run(trip)]
     marks = np.outer(length, np.linspace(0, 1, POINTS)).ravel()
     mark_trip = np.repeat(np.arange(len(length)), POINTS)
     spaced = interpolate(points, trip, odometer, mark_trip, marks)
@@ -46,7 +47,7 @@ def interpolate(
 
     The points are sorted by trip. Each trip's clock counts seconds or meters from 0.
     """
-    last = np.bincount(trip).cumsum() - 1
+    last = np.flatnonzero(ends_run(trip))
     # Find the last point before each mark. NumPy sorts complex numbers by the real part and
     # then by the imaginary part, so this is one search through (trip, clock) pairs.
     before = np.searchsorted(trip + 1j * clock, mark_trip + 1j * marks, "right") - 1

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from privmi._core.cells import SUPPRESSED, is_scale, on_scale, write_interval, write_set
-from privmi._core.checks import Columns, Floats, Ints, probability
+from privmi._core.checks import Columns, Floats, Ints, Mask, probability
 from privmi._core.codes import Coded, number_classes, one_row_each
 from privmi._core.domain import cell_losses
 from privmi._core.hierarchies import Hierarchy, find_leaves, read_hierarchy
@@ -65,7 +64,7 @@ class _Choice(NamedTuple):
     levels: tuple[int, ...]
     loss: float
     classes: Ints  # of each row
-    suppressed: NDArray[np.bool_]  # of each row
+    suppressed: Mask  # of each row
 
 
 def _group_cell(members: pd.Index, values: pd.Index) -> str | None:
@@ -107,7 +106,7 @@ def _levels(name: Hashable, column: Coded, hierarchy: Hierarchy | None) -> list[
     return [*levels, top]
 
 
-def _to_suppress(task: Task, classes: Ints, max_rows: int) -> NDArray[np.bool_] | None:
+def _to_suppress(task: Task, classes: Ints, max_rows: int) -> Mask | None:
     """Mark the rows of the classes that break a limit, or return None if too many do."""
     sizes = np.bincount(classes)
     broken = task.broken(classes, slice(None), sizes)
@@ -170,7 +169,7 @@ def _search(
     return best
 
 
-def _blank(frame: pd.DataFrame, suppressed: NDArray[np.bool_]) -> pd.DataFrame:
+def _blank(frame: pd.DataFrame, suppressed: Mask) -> pd.DataFrame:
     """Blank whole rows, without turning integers into floats or keeping lost categories."""
     blanked = frame.reset_index(drop=True)
     for position, (_, column) in enumerate(blanked.items()):

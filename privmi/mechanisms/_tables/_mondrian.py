@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from privmi._core.cells import is_scale, write_interval, write_set
-from privmi._core.checks import Columns, Floats, Ints
-from privmi._core.classes import Tally, running_total, starts, tally
+from privmi._core.checks import Columns, Floats, Ints, Mask
+from privmi._core.classes import Tally, ends_run, running_total, starts, tally
 from privmi._core.codes import Coded, number_classes
 from privmi._core.disclosure import has_order
 from privmi._core.hierarchies import Hierarchy
@@ -61,7 +60,7 @@ def _median_cuts(axis: _Axis, boxes: Ints, ranks: Ints, k: int) -> tuple[Ints, F
     entries = tally(boxes, ranks)  # one for each value in each box, in sorted order
     box = entries.owner
     first = starts(box)
-    last = np.append(first[1:], len(box)) - 1
+    last = np.flatnonzero(ends_run(box))
 
     # A cut can follow any entry. The best leaves the most rows in its smaller half.
     below = running_total(box, entries.rows)
@@ -79,9 +78,7 @@ def _median_cuts(axis: _Axis, boxes: Ints, ranks: Ints, k: int) -> tuple[Ints, F
     return entries.code[cut], np.where(most_even >= k, saving, NO_CUT)
 
 
-def _best_cuts(
-    task: Task, axes: list[_Axis], rows: Ints, boxes: Ints
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _best_cuts(task: Task, axes: list[_Axis], rows: Ints, boxes: Ints) -> tuple[Mask, Mask]:
     """Tell which boxes can be cut, and which rows lie above their box's best cut."""
     n_boxes = int(boxes.max()) + 1
     best_saving = np.full(n_boxes, NO_CUT)

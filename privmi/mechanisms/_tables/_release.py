@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from privmi._core.checks import Columns, Ints, check_roles, whole_number
+from privmi._core.checks import Columns, Ints, Mask, check_roles, whole_number
 from privmi._core.codes import Coded, encode, number_classes
 from privmi._core.disclosure import (
     Sensitive,
@@ -69,7 +68,7 @@ class Task:
                 raise ValueError(f"Column {name!r} holds {advice} to get intervals.")
         return cls(columns, limits, list(secrets.values()))
 
-    def broken(self, classes: Ints, rows: Any, sizes: Ints) -> NDArray[np.bool_]:
+    def broken(self, classes: Ints, rows: Any, sizes: Ints) -> Mask:
         """Tell which classes break a limit, given the class of each of `rows`."""
         broken = sizes < self.limits["k"]
         for column in self.sensitive:
@@ -78,7 +77,7 @@ class Task:
                 broken |= breaks_limit
         return broken
 
-    def only(self, rows: NDArray[np.bool_]) -> Self:
+    def only(self, rows: Mask) -> Self:
         """Return the task in which t is measured against these rows alone."""
         return replace(self, sensitive=[column.only(rows) for column in self.sensitive])
 
