@@ -124,7 +124,8 @@ def _match_interval(text: str) -> _WrittenInterval | None:
         if sign in ("<", "<=", "≤"):
             return _WrittenInterval(high=number, high_is_open=sign == "<")
         return _WrittenInterval(low=number, low_is_open=sign == ">")
-    if (prefix := masked_prefix(text)) and prefix.isdecimal():
+    prefix = masked_prefix(text)
+    if prefix and prefix.isdecimal():
         return _WrittenInterval(low=text.replace("*", "0"), high=text.replace("*", "9"))
     return None
 

@@ -56,3 +56,20 @@ def running_total(owner: Ints, amounts: Ints) -> Ints:
     before_run = total[first] - amounts[first]
     run_lengths = np.diff(first, append=len(owner))
     return total - np.repeat(before_run, run_lengths)
+
+
+def commonest_count(counts: Tally, n_classes: int) -> Ints:
+    """Return how many rows of each class hold its commonest value."""
+    highest = np.zeros(n_classes, dtype=np.int64)
+    np.maximum.at(highest, counts.owner, counts.rows)
+    return highest
+
+
+def commonest_code(counts: Tally, n_classes: int) -> Ints:
+    """Return each class's commonest code: the lowest of a tie, or -1 if it has no rows."""
+    is_top = counts.rows == commonest_count(counts, n_classes)[counts.owner]
+    owners = counts.owner[is_top]
+    is_lowest = begins_run(owners)
+    codes = np.full(n_classes, -1)
+    codes[owners[is_lowest]] = counts.code[is_top][is_lowest]
+    return codes

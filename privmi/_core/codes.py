@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Columns, Ints, has_columns, has_rows
+from privmi._core.cells import SUPPRESSED
+from privmi._core.checks import Columns, Ints, Mask, has_columns, has_rows
 
 
 class Coded(NamedTuple):
@@ -19,6 +20,16 @@ class Coded(NamedTuple):
     def width(self) -> int:
         """The number of possible codes."""
         return len(self.values) + 1
+
+    @property
+    def has_missing(self) -> bool:
+        """Whether any row is missing."""
+        return bool((self.codes == len(self.values)).any())
+
+    @property
+    def is_star(self) -> Mask:
+        """For each possible code, whether it is that of the suppressed cell ``*``."""
+        return np.append(self.values.isin([SUPPRESSED]), False)
 
 
 def _without_arrow(column: pd.Series) -> pd.Series:

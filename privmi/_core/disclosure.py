@@ -26,7 +26,7 @@ from privmi._core.checks import (
     probability,
     whole_number,
 )
-from privmi._core.classes import Tally, running_total, starts, tally
+from privmi._core.classes import Tally, commonest_count, running_total, starts, tally
 from privmi._core.codes import Coded, encode
 from privmi._core.hierarchies import Hierarchy, group_codes
 
@@ -156,20 +156,13 @@ def _known_rows(counts: Tally, n_classes: int) -> Floats:
     return np.bincount(counts.owner, weights=counts.rows, minlength=n_classes).astype(float)
 
 
-def commonest(counts: Tally, n_classes: int) -> Ints:
-    """Return how many rows of each class hold its commonest value."""
-    most = np.zeros(n_classes, dtype=np.int64)
-    np.maximum.at(most, counts.owner, counts.rows)
-    return most
-
-
 def diversity(kind: str, counts: Tally, n_classes: int) -> NDArray[Any]:
     """Return one kind of l for each class; it is 0 where no value is known."""
     if kind == "l":
         return np.bincount(counts.owner, minlength=n_classes)
     class_rows = _known_rows(counts, n_classes)
     if kind == "probabilistic_l":
-        return class_rows / np.maximum(commonest(counts, n_classes), 1)
+        return class_rows / np.maximum(commonest_count(counts, n_classes), 1)
     shares = counts.rows / class_rows[counts.owner]
     terms = -shares * np.log(shares)
     entropy = np.bincount(counts.owner, weights=terms, minlength=n_classes)
@@ -184,7 +177,7 @@ def recursive_ratio(counts: Tally, n_classes: int, rank: int) -> Floats:
     in_tail = np.where(ranks >= rank, largest_first, 0)
     tail = np.bincount(counts.owner, weights=in_tail, minlength=n_classes)
     ratio = np.full(n_classes, np.inf)
-    return np.divide(commonest(counts, n_classes), tail, out=ratio, where=tail > 0)
+    return np.divide(commonest_count(counts, n_classes), tail, out=ratio, where=tail > 0)
 
 
 def _ordered_work(counts: Tally, totals: Ints, class_rows: Floats) -> Floats:

@@ -56,7 +56,7 @@ class Domain:
     def __init__(self, column: Coded) -> None:
         self.values = column.values.tolist()
         self.code_of = {as_text(value): code for code, value in enumerate(self.values)}
-        self.has_missing = bool((column.codes == len(self.values)).any())
+        self.has_missing = column.has_missing
         self.size = len(self.code_of) + 1 if self.has_missing else len(self.code_of)
         self.is_scale = is_scale(column.values) and len(self.values) > 0
         self.is_numeric = self.is_scale and column.values.dtype.kind != "M"

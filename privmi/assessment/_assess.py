@@ -44,6 +44,7 @@ SYNTHETIC = (
 
 
 def _check_request(request: Request, key: Hashable) -> None:
+    """Raise if a frame is unusable, or if the arguments contradict one another."""
     frames = {"original": request.original, "released": request.released}
     if request.holdout is not None:
         frames["holdout"] = request.holdout
@@ -63,7 +64,8 @@ def _check_request(request: Request, key: Hashable) -> None:
             f"{other} and same_order both say which rows correspond; give one."
         )
     columns = [*request.original, *request.released]
-    if strays := [name for name in request.ignored if name not in columns]:
+    strays = [name for name in request.ignored if name not in columns]
+    if strays:
         raise ValueError(f"ignore names {quoted(strays)}, which neither frame has.")
 
 
@@ -85,7 +87,8 @@ def _all_measures(evidence: Evidence) -> dict[str, Measure]:
     """Add the risk, which is that of the best attack, and put the measures in order."""
     measures = {"kept": Measure(why_missing=SYNTHETIC)} | evidence.findings.measures
     attacks = [measures[name] for name in ATTACKS if name in measures]
-    if finished := [attack for attack in attacks if not attack.why_missing]:
+    finished = [attack for attack in attacks if not attack.why_missing]
+    if finished:
         measures["risk"] = worst_of(finished)
     elif attacks:
         measures["risk"] = attacks[0]
@@ -120,7 +123,8 @@ def _notes(
             f"Remove {condition} before you publish. The attacks do not use them, but an "
             "adversary will."
         )
-    if others := evidence.roles["unassessed"]:
+    others = evidence.roles["unassessed"]
+    if others:
         notes.append(
             f"Released but not assessed: {quoted(others)}. These may identify people too."
         )
@@ -139,6 +143,7 @@ def _notes(
 
 
 def _guarantee(synthesis: Synthesis) -> dict[str, Any]:
+    """Give the privacy that a synthesizer states, as plain values."""
     return {
         "epsilon": float(synthesis.epsilon),
         "unit": synthesis.unit,
@@ -148,6 +153,7 @@ def _guarantee(synthesis: Synthesis) -> dict[str, Any]:
 
 
 def _guarantee_note(synthesis: Synthesis) -> str:
+    """Put the privacy that a synthesizer states into a sentence."""
     note = f"The synthesizer states ε = {synthesis.epsilon:g} for one {synthesis.unit}."
     if synthesis.source == "numpy":
         note += " Its noise is NumPy's, which is fit for experiments only."
@@ -161,6 +167,7 @@ def _conclude(
     synthesis: Synthesis | None,
     index: pd.Index,
 ) -> Assessment:
+    """Judge the evidence by the limits, and gather everything in one result."""
     measures = _all_measures(evidence)
     checks, reasons = judge(limits, measures, evidence.identifying)
     changed_enough = all_met(checks, "changed_enough")

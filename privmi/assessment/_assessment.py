@@ -63,6 +63,7 @@ def _interval(measure: pd.Series) -> str:
 
 
 def _plain(row: pd.Series) -> dict[str, Any]:
+    """Turn a row into a dict for JSON, with None for what is missing or blank."""
     return {str(key): None if pd.isna(v) or v == "" else v for key, v in row.items()}
 
 
@@ -167,7 +168,8 @@ class Assessment(Result):
         )
         values = np.full((len(names), len(names)), np.nan)
         first, second = places.reshape(-1, 2).T
-        values[first, second] = values[second, first] = self.information[column]
+        values[first, second] = self.information[column]
+        values[second, first] = self.information[column]
         return pd.DataFrame(values, index=names, columns=names)
 
     def to_dict(self) -> dict[str, Any]:

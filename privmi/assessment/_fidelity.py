@@ -22,7 +22,10 @@ class Errors(NamedTuple):
 
 
 def _score(errors: Errors, rounds: np.ndarray) -> float:
-    released, between_halves, baseline = (np.mean(error[rounds]) for error in errors)
+    """Score some rounds: 0 at the baseline's error, and 1 at that of a second real sample."""
+    released = np.mean(errors.released[rounds])
+    between_halves = np.mean(errors.between_halves[rounds])
+    baseline = np.mean(errors.baseline[rounds])
     # Errors of sampling shrink with the square root of the size, and halves are half as large.
     second_sample = between_halves / np.sqrt(2)
     if released <= second_sample:

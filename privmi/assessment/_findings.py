@@ -20,9 +20,11 @@ class Measure(NamedTuple):
     why_missing: str = ""
 
     @classmethod
-    def exact(cls, value: float, unit: str = "share", needs: str = "") -> Self:
-        """Describe a number that involves no sampling."""
-        return cls(float(value), float(value), float(value), unit=unit, needs=needs)
+    def without_interval(
+        cls, value: float, unit: str = "share", needs: str = "", baseline: float = np.nan
+    ) -> Self:
+        """Describe a number that comes from all the data, so its interval is one point."""
+        return cls(float(value), float(value), float(value), baseline, unit, needs)
 
 
 @dataclass(frozen=True)

@@ -94,12 +94,13 @@ def undone(known: Floats, released: Floats, learners: Ints) -> Floats:
 def _is_informative(true_gaps: Floats, false_gaps: Floats) -> bool:
     """Test whether true pairs tend to be closer than false ones, by their mean rank."""
     gaps = np.concatenate([true_gaps, false_gaps])
-    ranks = rankdata(gaps * (gaps > NO_GAP))
+    ranks = rankdata(np.where(gaps > NO_GAP, gaps, 0))
     lead = ranks.mean() - ranks[: len(true_gaps)].mean()
     return bool(lead > MIN_EVIDENCE * ranks.std() / np.sqrt(len(true_gaps)))
 
 
 def _typical_gap(clue: Clue, records: Ints) -> float:
+    """Give the median gap between these records and their own originals."""
     return max(float(np.median(clue(records, records))), NO_GAP)
 
 
@@ -127,8 +128,8 @@ def _weigh(
     model = LogisticRegression(solver="newton-cholesky")
     weights = model.fit(np.column_stack(evidence), outcomes).coef_.reshape(-1, 2)
     return [
-        WeighedClue(weighed.clue, weighed.typical_gap, *pair)
-        for weighed, pair in zip(useful, weights.tolist(), strict=True)
+        clue._replace(weight=of_size, weight_of_any_gap=of_any_gap)
+        for clue, (of_size, of_any_gap) in zip(useful, weights.tolist(), strict=True)
     ]
 
 
@@ -151,6 +152,8 @@ def guess(costs: Clue, targets: Ints, candidates: Candidates) -> Guesses:
 
 
 def _total_cost(clues: Sequence[WeighedClue]) -> Clue:
+    """Make one clue that adds up the costs of several."""
+
     def costs(targets: Ints, candidates: Ints) -> Floats:
         total = np.zeros(np.broadcast_shapes(targets.shape, candidates.shape))
         for clue in clues:
@@ -180,7 +183,8 @@ def link(
         undoers = np.flatnonzero(folds == (fold + 1) % N_FOLDS)
         weighers = np.flatnonzero(folds == (fold + 2) % N_FOLDS)
         if len(people) < N_FOLDS:  # nobody else to learn from, which can only flatter it
-            undoers = weighers = np.arange(len(owners))
+            undoers = np.arange(len(owners))
+            weighers = undoers
         clues = learn_clues(undoers)
         if len(people) >= MIN_PEOPLE_TO_WEIGH:
             weighed = _weigh(clues, weighers, owners, rng)

@@ -40,12 +40,25 @@ class View(NamedTuple):
 
     def as_released(self) -> "View":
         """Scale all three data sets by the members' spread."""
-        return View(*(standardized(points, self.members) for points in self))
+        return View(
+            members=standardized(self.members, like=self.members),
+            outsiders=standardized(self.outsiders, like=self.members),
+            released=standardized(self.released, like=self.members),
+        )
 
     def rescaled(self) -> "View":
         """Scale the release by its own mean and spread, which undoes a shift or a scale."""
-        released = standardized(self.released, self.released)
+        released = standardized(self.released)
         return self.as_released()._replace(released=released)
+
+
+def side_by_side(views: Sequence[View]) -> View:
+    """Join several views of the same records, so that they are compared together."""
+    return View(
+        members=np.hstack([view.members for view in views]),
+        outsiders=np.hstack([view.outsiders for view in views]),
+        released=np.hstack([view.released for view in views]),
+    )
 
 
 def nearest_distances(points: Floats, released: Floats) -> Floats:
@@ -65,11 +78,14 @@ def _clear_matches(points: Floats, records: Floats) -> Measure:
 def _copies_outsiders(view: View) -> bool:
     """Test whether outsiders match the release more clearly than members match each other."""
     rng = np.random.default_rng(0)
-    members, outsiders, released = (rng.permutation(x)[:MAX_COMPARED] for x in view)
-    released, others = (np.unique(x, axis=0) for x in (released, members[::2]))
-    n_records = min(
-        len(released), len(others)
-    )  # their number changes the chance of a match
+    members = rng.permutation(view.members)[:MAX_COMPARED]
+    outsiders = rng.permutation(view.outsiders)[:MAX_COMPARED]
+    released = np.unique(rng.permutation(view.released)[:MAX_COMPARED], axis=0)
+    others = np.unique(
+        members[::2], axis=0
+    )  # the control puts these in the release's place
+    # The number of records changes the chance of a match, so both tests get as many.
+    n_records = min(len(released), len(others))
     if n_records < MIN_PEOPLE:
         return False
     matches = _clear_matches(outsiders, rng.permutation(released)[:n_records])
@@ -82,19 +98,23 @@ def _choose_cut(members: Floats, outsiders: Floats, max_rate: float) -> tuple[in
 
     The cut may take at most the share `max_rate` of the outsiders for members.
     """
-    best = (0.0, 0, -np.inf)
+    best_advantage = 0.0
+    best_column = 0
+    best_cut = -np.inf  # takes nobody for a member
     for column in range(members.shape[1]):
         cuts = np.sort(members[:, column])
         others = np.sort(outsiders[:, column])
         true_rates = np.searchsorted(cuts, cuts, side="right") / len(cuts)
         false_rates = np.searchsorted(others, cuts, side="right") / len(others)
         advantages = np.where(false_rates <= max_rate, true_rates - false_rates, 0)
-        best = max(best, (advantages.max(), -column, cuts[advantages.argmax()]))
-    advantage, negated_column, cut = best
-    return -negated_column, cut if advantage > 0 else -np.inf
+        if advantages.max() > best_advantage:
+            best_advantage = advantages.max()
+            best_column = column
+            best_cut = cuts[advantages.argmax()]
+    return best_column, best_cut
 
 
-def _rates(members: Floats, outsiders: Floats, max_rate: float) -> tuple[float, float]:
+def _rates(members: Floats, outsiders: Floats, max_rate: float) -> tuple[Measure, Measure]:
     """Choose a cut on one half, test it on the other, and swap.
 
     The result is the true-positive rate and the false-positive rate.
@@ -105,7 +125,9 @@ def _rates(members: Floats, outsiders: Floats, max_rate: float) -> tuple[float, 
         column, cut = _choose_cut(members[learn::2], outsiders[learn::2], max_rate)
         true_positives += int(np.sum(members[test::2, column] <= cut))
         false_positives += int(np.sum(outsiders[test::2, column] <= cut))
-    return true_positives / len(members), false_positives / len(outsiders)
+    true_rate = wilson(true_positives / len(members), len(members))
+    false_rate = wilson(false_positives / len(outsiders), len(outsiders))
+    return true_rate, false_rate
 
 
 def membership(
@@ -127,16 +149,14 @@ def membership(
         return not_measured("membership", HOLDOUT_SEEN)
 
     # A strict cut finds a few exact copies, and a free one finds many loose ones.
-    strict = _rates(members, outsiders, LOW_FALSE_POSITIVE_RATE)
-    free = _rates(members, outsiders, 1.0)
-    advantage = worst_of(
-        difference(wilson(true_rate, len(members)), wilson(false_rate, len(outsiders)))
-        for true_rate, false_rate in (strict, free)
-    )
-    caught = wilson(strict[0], len(members))
+    caught, false_alarms = _rates(members, outsiders, LOW_FALSE_POSITIVE_RATE)
+    true_rate, false_rate = _rates(members, outsiders, max_rate=1.0)
+    strict_advantage = difference(caught, false_alarms)
+    free_advantage = difference(true_rate, false_rate)
+    advantage = worst_of([strict_advantage, free_advantage])
     measures = {
         "membership": advantage._replace(baseline=0.0),
-        "members_caught": caught._replace(baseline=float(strict[1])),
+        "members_caught": caught._replace(baseline=false_alarms.value),
     }
     note = (
         f"The membership test tells {len(members):,} people of the original from "

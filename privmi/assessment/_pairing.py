@@ -71,17 +71,22 @@ def read_owners(owners: Any) -> pd.DataFrame:
     return table
 
 
-def standardized(records: Floats, like: Floats) -> Floats:
-    """Center and scale each column by the mean and the spread that it has in `like`."""
+def standardized(records: Floats, like: Floats | None = None) -> Floats:
+    """Center and scale each column by its own mean and spread, or by those in `like`."""
+    like = records if like is None else like
     spread = like.std(axis=0)
     return (records - like.mean(axis=0)) / np.where(spread > 1e-9, spread, 1)
+
+
+def _correlations(first: Floats, second: Floats) -> Floats:
+    """Correlate each column of `first` with each of `second`. A constant one gives 0."""
+    return standardized(first).T @ standardized(second) / len(first)
 
 
 def _beats_random(stated: Floats, released: Floats) -> bool:
     """Test whether any released column has a rank correlation with any original one."""
     n = len(released)
-    first, second = (rankdata(records, axis=0) for records in (stated, released))
-    correlations = standardized(first, first).T @ standardized(second, second) / n
+    correlations = _correlations(rankdata(stated, axis=0), rankdata(released, axis=0))
     r = min(np.abs(correlations).max(), 1 - 1e-12)
     p_value = 2 * stdtr(n - 2, -r * np.sqrt((n - 2) / (1 - r**2)))
     return bool(p_value * correlations.size < SIGNIFICANCE)
@@ -98,14 +103,13 @@ def _resembles(original: Floats, released: Floats, may_mix: bool) -> bool:
     is_similar = (ratios < SIMILAR_SPREAD) & (ratios > 1 / SIMILAR_SPREAD)
     if 2 * is_similar.sum() >= len(ratios):
         return True
-    before, after = (standardized(records, records) for records in (original, released))
     pairs = np.triu_indices(original.shape[1], 1)
-    true_correlations = (before.T @ before)[pairs] / len(before)
-    correlations = (after.T @ after)[pairs] / len(after)
+    true_correlations = _correlations(original, original)[pairs]
+    correlations = _correlations(released, released)[pairs]
     change = np.linalg.norm(correlations - true_correlations)
     if change < np.linalg.norm(true_correlations) / 2:
         return True
-    by_chance = 3 * np.sqrt(len(correlations) / len(after))
+    by_chance = 3 * np.sqrt(len(correlations) / len(released))
     return may_mix and bool(np.linalg.norm(correlations) > by_chance)
 
 
@@ -131,6 +135,12 @@ def _has_clear_match(distances: Floats, people: Ints) -> bool:
     return bool(distances[nearest] < CLEAR_MATCH * runner_up)
 
 
+def _beats_chance(n_hits: int, n_trials: int, chance: float) -> bool:
+    """Test whether so many hits would be too unlikely if each trial had this chance."""
+    p_value = bdtrc(n_hits - 1, n_trials, chance)  # the binomial tail from n_hits up
+    return bool(p_value < SIGNIFICANCE)
+
+
 def _matches_others(
     original: Floats, released: Floats, people: Ints, owners: Ints, rng: np.random.Generator
 ) -> bool:
@@ -153,7 +163,7 @@ def _matches_others(
         distances[people == people[row]] = np.inf
         by_chance.append(_has_clear_match(distances, people))
     chance = min(np.mean(by_chance) + ALLOWANCE, 1)
-    return bool(bdtrc(sum(strays) - 1, len(strays), chance) < SIGNIFICANCE)
+    return _beats_chance(sum(strays), len(strays), float(chance))
 
 
 def _places(
@@ -175,15 +185,16 @@ def _is_partly_wrong(places: pd.DataFrame, n_original: int) -> bool:
 
     Noise seldom carries a record across the data, and then leaves it near nobody.
     """
-    found = places[places["n as near"] == 1]
-    lost = places[places["share nearer"] > 0.5]
+    by_source = places[places["n as near"] == 1]
+    far_from_source = places[places["share nearer"] > 0.5]
     n_halfway = places["share nearer"].between(0.25, 0.5).sum()
+    to_stranger = far_from_source["nearest"].median()
     return bool(
-        bdtrc(len(found) - 1, len(places), 1 / n_original) < SIGNIFICANCE
-        and bdtrc(len(lost) - 1, len(places), MAX_LOST) < SIGNIFICANCE
-        and len(lost) > n_halfway
-        and lost["nearest"].median() < CLEAR_MATCH * lost["stated"].median()
-        and lost["nearest"].median() < AS_NEAR * found["nearest"].median()
+        _beats_chance(len(by_source), len(places), 1 / n_original)
+        and _beats_chance(len(far_from_source), len(places), MAX_LOST)
+        and len(far_from_source) > n_halfway
+        and to_stranger < CLEAR_MATCH * far_from_source["stated"].median()
+        and to_stranger < AS_NEAR * by_source["nearest"].median()
     )
 
 
@@ -202,8 +213,8 @@ def is_contradicted(
     if len(np.unique(owners)) < 3:  # too few to tell, and too few to hide among
         return False
     rng = np.random.default_rng(0)
-    known = standardized(original, original)
-    as_released = standardized(released, original)
+    known = standardized(original)
+    as_released = standardized(released, like=original)
     places = _places(known, as_released, sources, rng)
     if _is_partly_wrong(places, len(original)):
         return True
@@ -213,7 +224,7 @@ def is_contradicted(
         and places["share nearer"].median() > 0  # for small data
     ):
         return True
-    rescaled = standardized(released, released)
+    rescaled = standardized(released)
     return any(
         _matches_others(known, version, people, owners, rng)
         for version in (as_released, rescaled)

@@ -14,7 +14,7 @@ from privmi._core.checks import Seed, one_of
 from privmi._core.result import Result
 from privmi.assessment._assess import assess
 from privmi.assessment._judge import RULES
-from privmi.assessment._sweep import _settings, _takes_rng, sweep
+from privmi.assessment._sweep import list_settings, sweep, takes_rng
 from privmi.mechanisms import Generalization, Synthesis
 
 Mechanism = Callable[..., pd.DataFrame | Generalization | Synthesis]
@@ -70,8 +70,8 @@ class Search(Result):
         >>> from privmi import mondrian
         >>> people = pd.DataFrame({"age": range(20, 60)})
         >>> grid = {"quasi_identifiers": ["age"], "k": [5, 10]}
-        >>> found = search(people, mondrian, grid, max_risk=0.1, rng=0)
-        >>> found.frontier("distortion")["k"].tolist()
+        >>> result = search(people, mondrian, grid, max_risk=0.1, rng=0)
+        >>> result.frontier("distortion")["k"].tolist()
         [10, 5]
         """
         one_of("utility", utility, BETTER)
@@ -93,6 +93,7 @@ class Search(Result):
 
 
 def _accepts(step: Mechanism, name: str) -> bool:
+    """Tell whether a mechanism takes this parameter, and does not have it fixed."""
     if isinstance(step, partial) and name in step.keywords:
         return False
     _, *parameters = inspect.signature(step).parameters.values()
@@ -110,9 +111,10 @@ def _steps(mechanism: Any, names: list[str]) -> list[Step]:
     for name in names:
         if name in (*MEASURES, *RULES, "feasible"):
             raise ValueError(f"grid[{name!r}] has the name of a result; rename it.")
-        if (takers := sum(name in taken for _, taken in steps)) != 1:
+        n_takers = sum(name in taken for _, taken in steps)
+        if n_takers != 1:
             raise ValueError(
-                f"grid[{name!r}] must fit exactly one mechanism, but fits {takers}. Check "
+                f"grid[{name!r}] must fit exactly one mechanism, but fits {n_takers}. Check "
                 "its spelling, or wrap the mechanisms in a function with distinct names."
             )
     return steps
@@ -125,11 +127,12 @@ def _try(
     setting: dict[str, Any],
     rng: np.random.Generator,
 ) -> dict[str, Any]:
+    """Make one release at one setting, and assess it."""
     data: Any = original.copy()
     for step, names in steps:
         if isinstance(data, Synthesis):
             data = data.trajectories
-        randomness = {"rng": rng} if _takes_rng(step) and _accepts(step, "rng") else {}
+        randomness = {"rng": rng} if takes_rng(step) and _accepts(step, "rng") else {}
         try:
             data = step(data, **{name: setting[name] for name in names}, **randomness)
         except ValueError as error:
@@ -142,16 +145,18 @@ def _try(
 
 
 def _summary(table: pd.DataFrame, thresholds: list[str]) -> str:
-    tried, n = f"the {len(table):,} settings tried", int(table["feasible"].sum())
+    """Say how many settings are feasible, and how many meet each threshold."""
+    tried = f"the {len(table):,} settings tried"
+    n_feasible = int(table["feasible"].sum())
     if not thresholds:
         return f"No threshold was given, so none of {tried} is ruled out."
     met = ", ".join(f"{name} met by {table[name].sum():,}" for name in thresholds)
-    if n == 0:
+    if n_feasible == 0:
         return (
             f"Nothing is feasible among {tried} ({met}). Try other values or another "
             "mechanism, or release nothing."
         )
-    return f"Feasible: {n:,} of {tried} ({met})."
+    return f"Feasible: {n_feasible:,} of {tried} ({met})."
 
 
 def search(
@@ -202,12 +207,13 @@ def search(
     >>> from privmi.mechanisms import round_position, round_time
     >>> grid = {"decimals": [1, 4], "step": ["1min", "1h"]}
     >>> chain = [round_position, round_time]
-    >>> found = search(datasets.five_routes(), chain, grid, max_distortion=50, rng=0)
-    >>> found.feasible[["decimals", "step"]].to_numpy().tolist()
+    >>> result = search(datasets.five_routes(), chain, grid, max_distortion=50, rng=0)
+    >>> result.feasible[["decimals", "step"]].to_numpy().tolist()
     [[4, '1min']]
     """
-    settings = _settings(grid)
-    steps, generator = _steps(mechanism, list(grid)), np.random.default_rng(rng)
+    settings = list_settings(grid)
+    steps = _steps(mechanism, list(grid))
+    generator = np.random.default_rng(rng)
     options |= {"rng": int(generator.integers(2**63)), "progress": False}
     runs = sweep(
         partial(_try, original, steps, options),

@@ -13,7 +13,7 @@ from privmi._core.checks import Seed, check_n_jobs, whole_number
 from privmi._core.progress import progress_bar
 
 
-def _settings(grid: Any) -> list[dict[str, Any]]:
+def list_settings(grid: Any) -> list[dict[str, Any]]:
     """List every combination of the grid's values, with the last name varying fastest."""
     if not isinstance(grid, Mapping):
         raise ValueError(
@@ -35,7 +35,8 @@ def _settings(grid: Any) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
 
 
-def _takes_rng(function: Callable[..., Any]) -> bool:
+def takes_rng(function: Callable[..., Any]) -> bool:
+    """Tell whether a function can be called with the keyword `rng`."""
     parameters = inspect.signature(function).parameters.values()
     return any(p.name == "rng" or p.kind is p.VAR_KEYWORD for p in parameters)
 
@@ -55,9 +56,10 @@ def _run(
         error.add_note(f"The sweep was at {row}.")
         raise
     results = dict(result) if isinstance(result, Mapping | pd.Series) else {"value": result}
-    if clash := [name for name in results if name in row]:
+    clashes = [name for name in results if name in row]
+    if clashes:
         raise ValueError(
-            f"function's result and the grid both need the column {clash[0]!r}; rename one."
+            f"function's result and the grid both need the column {clashes[0]!r}; rename one."
         )
     return row | results
 
@@ -126,10 +128,11 @@ def sweep(
     """
     if not callable(function):
         raise ValueError(f"function must be callable; got {type(function).__name__}.")
-    settings, repeats = _settings(grid), whole_number("repeats", repeats)
+    settings = list_settings(grid)
+    repeats = whole_number("repeats", repeats)
     check_n_jobs(n_jobs)
     entropy = np.random.default_rng(rng).integers(2**32, size=4).tolist()
-    seeded = _takes_rng(function)
+    seeded = takes_rng(function)
     runs = (
         delayed(_run)(
             function,

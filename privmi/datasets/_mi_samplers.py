@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
-from scipy.special import digamma, entr, gammaln, ndtr
+from scipy.special import digamma, gammaln, ndtr
 
+from privmi._core.bins import information_in
 from privmi._core.checks import Floats
 
 # Numerical integration uses this grid. Its spacing divides half of every rounding step.
@@ -92,14 +93,6 @@ def student(degrees: int, r: float) -> Sampler:
     return Sampler(normal.truth + from_shared_scale, draw)
 
 
-def _information_in(weights: Floats) -> float:
-    """Compute H(x) + H(y) - H(x, y) from a matrix of joint weights."""
-    joint = weights / weights.sum()
-    entropy_x = entr(joint.sum(axis=0)).sum()
-    entropy_y = entr(joint.sum(axis=1)).sum()
-    return entropy_x + entropy_y - entr(joint).sum()
-
-
 def rounded(r: float, step: float, *, both: bool = True) -> Sampler:
     """Round x, and by default y, of two correlated normals to multiples of `step`."""
     normal = gaussian(r)
@@ -119,7 +112,7 @@ def rounded(r: float, step: float, *, both: bool = True) -> Sampler:
     weights = chance_of_x_given_y * np.exp(-(y**2) / 2)
     if both:
         weights = pd.DataFrame(weights).groupby(np.round(GRID / step)).sum().to_numpy()
-    return Sampler(_information_in(weights), draw)
+    return Sampler(float(information_in(weights)), draw)
 
 
 def _labels(codes: Any) -> pd.Series:
@@ -135,7 +128,7 @@ def noisy_channel(n_labels: int, kept: float) -> Sampler:
         return _labels(x), _labels(y)
 
     weights = kept * np.eye(n_labels) + (1 - kept) / n_labels
-    return Sampler(max(0, _information_in(weights)), draw)
+    return Sampler(max(0, float(information_in(weights))), draw)
 
 
 def normal_classes(n_classes: int, spacing: float) -> Sampler:
@@ -148,7 +141,7 @@ def normal_classes(n_classes: int, spacing: float) -> Sampler:
     y = np.arange(-8, spacing * n_classes + 8, SPACING)
     means = spacing * np.arange(n_classes)[:, None]
     weights = np.exp(-((y - means) ** 2) / 2)
-    return Sampler(_information_in(weights), draw)
+    return Sampler(float(information_in(weights)), draw)
 
 
 def zero_inflated(r: float) -> Sampler:

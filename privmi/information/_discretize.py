@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
+from privmi._core.bins import quantile_cuts
 from privmi._core.checks import (
     Floats,
     Ints,
@@ -64,16 +65,6 @@ def _worthwhile_split(values: Floats, classes: Ints) -> int | None:
     cost += len(np.unique(classes[:split])) * entropy_below[best]
     cost += len(np.unique(classes[split:])) * entropy_above[best]
     return split if n * gains[best] > cost else None
-
-
-def _quantile_cuts(values: Floats, n_bins: int) -> Floats:
-    """Find the distinct cuts that part the values into about equal shares."""
-    below_maximum = values[values < values.max()]
-    if below_maximum.size == 0:
-        return np.array([])
-    cuts = np.quantile(values, np.arange(1, n_bins) / n_bins, method="lower")
-    # A cut at the maximum would part nothing, so it moves to the next value down.
-    return np.unique(np.minimum(cuts, below_maximum.max()))
 
 
 def mdl_discretize(frame: pd.DataFrame, attribute: Hashable, target: Hashable) -> pd.Series:
@@ -170,5 +161,5 @@ def quantile_bins(
     binned = frame.copy()
     for name in numeric:
         values = finite(f"Column {name!r} of {source}", training[name])
-        binned[name] = _intervals(frame[name], _quantile_cuts(values, n_bins)).array
+        binned[name] = _intervals(frame[name], quantile_cuts(values, n_bins)).array
     return binned

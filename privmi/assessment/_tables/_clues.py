@@ -61,7 +61,12 @@ def has_known_cells(column: Column, sources: Ints) -> bool:
 
 
 def _mismatch_clue(expected: Ints, released: Ints) -> Clue:
-    return lambda targets, candidates: (expected[targets] != released[candidates]) * 1.0
+    """Give a gap of 1 wherever the released cell is not the expected one."""
+
+    def gaps(targets: Ints, candidates: Ints) -> Floats:
+        return (expected[targets] != released[candidates]).astype(float)
+
+    return gaps
 
 
 def _partner_clue(column: Column, sources: Ints, learners: Ints) -> Clue:
@@ -116,7 +121,8 @@ def table_clues(columns: list[Column], sources: Ints, learners: Ints) -> list[Cl
     if known_cells:
         classes = number_classes(known_cells)
         clues.append(_mismatch_clue(classes, classes))
-    if numeric := [column for column in columns if isinstance(column, Numbers)]:
+    numeric = [column for column in columns if isinstance(column, Numbers)]
+    if numeric:
         original, released = as_points(numeric)
         clues += _number_clues(original[sources], released, learners)
     return clues

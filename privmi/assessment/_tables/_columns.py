@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from privmi._core.cells import SUPPRESSED, Cell, as_text, is_scale, read_cell
+from privmi._core.cells import Cell, as_text, is_scale, read_cell
 from privmi._core.checks import Floats, Ints
 from privmi._core.codes import Coded
 from privmi._core.domain import Domain, encode_identifier
@@ -109,13 +109,16 @@ class Numbers(Column):
 
     def points(self) -> tuple[Floats, Floats]:
         middles = (self.lows + self.highs) / 2
-        sides = self.values[self.original.codes], middles[self.released.codes]
-        filled = []
-        for values in sides:
-            is_missing = np.isnan(values)
-            typical = 0.5 if is_missing.all() else np.nanmedian(values)
-            filled.append(np.where(is_missing, typical, values)[:, None])
-        return filled[0], filled[1]
+        original = _fill_missing(self.values[self.original.codes])
+        released = _fill_missing(middles[self.released.codes])
+        return original[:, None], released[:, None]
+
+
+def _fill_missing(values: Floats) -> Floats:
+    """Put the median in place of missing values, or the middle of the scale if all are."""
+    is_missing = np.isnan(values)
+    typical = 0.5 if is_missing.all() else np.nanmedian(values)
+    return np.where(is_missing, typical, values)
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,7 @@ class Labels(Column):
 
 
 def _as_floats(values: Any, are_times: bool) -> Floats:
+    """Give numbers as they are, and times as seconds since 1970."""
     if not are_times:
         return np.asarray(values, dtype=float)
     times = pd.to_datetime(values, utc=True, format="ISO8601")
@@ -168,34 +172,38 @@ def _usual_range(values: Floats) -> tuple[float, float]:
     return usual[0], usual[-1]
 
 
-def _ends(text: Any, domain: Domain) -> list[Any]:
-    """Give the least and the greatest value in a cell, and whether it may be missing."""
+def _as_interval(text: Any, domain: Domain) -> Cell:
+    """Read any cell as the interval from its least to its greatest value."""
     cell = domain.read(text) or read_cell(text)  # noise may leave the original's values
     if cell.suppressed:
-        return [domain.values[0], domain.values[-1], domain.has_missing]
+        return Cell(
+            low=domain.values[0], high=domain.values[-1], missing=domain.has_missing
+        )
     if cell.low is not None:
-        return [cell.low, cell.high, cell.missing]
+        return cell
     members = _as_floats(list(cell.members) or [None], not domain.is_numeric)
     if not domain.is_numeric:
         members = pd.to_datetime(members, unit="s", utc=True)
-    return [members.min(), members.max(), cell.missing]
+    return Cell(low=members.min(), high=members.max(), missing=cell.missing)
 
 
 def _read_numbers(original: Coded, released: Coded) -> Numbers:
+    """Read the cells of a column of numbers or times, or raise if some cannot be."""
     are_times = original.values.dtype.kind == "M"
     values = _as_floats(original.values, are_times)
-    has_missing = bool((original.codes == len(values)).any())
+    has_missing = original.has_missing
     if is_scale(released.values):
         if are_times != (released.values.dtype.kind == "M"):
             raise ValueError("Times cannot be read against numbers.")
-        lows = highs = _as_floats(released.values, are_times)
+        lows = _as_floats(released.values, are_times)
+        highs = lows
         or_missing = np.zeros(len(lows), dtype=bool)
     else:
         domain = Domain(original)
-        cells = [_ends(text, domain) for text in released.values]
-        lows = _as_floats([cell[0] for cell in cells], are_times)
-        highs = _as_floats([cell[1] for cell in cells], are_times)
-        or_missing = np.array([cell[2] for cell in cells], dtype=bool)
+        cells = [_as_interval(text, domain) for text in released.values]
+        lows = _as_floats([cell.low for cell in cells], are_times)
+        highs = _as_floats([cell.high for cell in cells], are_times)
+        or_missing = np.array([cell.missing for cell in cells], dtype=bool)
 
     first, last = _usual_range(values)
     span = (last - first) or 1.0
@@ -205,16 +213,19 @@ def _read_numbers(original: Coded, released: Coded) -> Numbers:
     or_missing = np.append(or_missing, has_missing)
     scaled = (np.append(values, np.nan) - first) / span
     widths = np.nan_to_num(highs - lows + or_missing / original.width).clip(max=1)
-    widths[np.append(released.values.isin([SUPPRESSED]), not has_missing)] = 1
+    widths[released.is_star] = 1
+    if not has_missing:
+        widths[-1] = 1
     return Numbers(original, released, widths, scaled, lows, highs, or_missing)
 
 
 def _read_labels(original: Coded, released: Coded) -> Column:
+    """Read the cells of a column of categories, or raise if some cannot be."""
     domain = Domain(original)
     cells = [domain.read(text) for text in [*released.values.tolist(), None]]
-    if None in cells:
-        return Column(original, released, np.zeros(released.width))
-    readings: list[Cell] = [cell for cell in cells if cell is not None]
+    readings = [cell for cell in cells if cell is not None]
+    if len(readings) < len(cells):
+        raise ValueError("Some cells fit no value of the original column.")
     covered = [domain.covered(cell) for cell in readings]
     owners = np.repeat(np.arange(len(covered)), [len(codes) for codes in covered])
     covers = sparse.csc_array(

@@ -37,7 +37,7 @@ def _distortion(table: Table, pairing: Pairing) -> Findings:
         total += costs.clip(max=1).sum() / len(table.identifiers)
     n_left_out = len(table.original) - len(table.rows)
     distortion = (total + n_left_out) / len(table.original)
-    return Findings({"distortion": Measure.exact(distortion, needs=needs)})
+    return Findings({"distortion": Measure.without_interval(distortion, needs=needs)})
 
 
 def _k_anonymity(table: Table, pairing: Pairing) -> Findings:
@@ -46,7 +46,7 @@ def _k_anonymity(table: Table, pairing: Pairing) -> Findings:
     if k > 1 and not pairing.is_known:
         why = f"Copies of one person's row would look like a crowd. {pairing.why_missing}"
         return not_measured("k", why, unit="count")
-    return Findings({"k": Measure.exact(k, "count")})
+    return Findings({"k": Measure.without_interval(k, "count")})
 
 
 def _has_respellings(values: pd.Series, n_original: int) -> bool:
@@ -67,15 +67,15 @@ def _disclosure(table: Table, name: Hashable) -> tuple[Measure, Measure]:
     is_known = (shown.notna() & (shown.astype(object) != SUPPRESSED)).to_numpy()
     if not is_known.any():
         why = f"The release holds no value of {name!r}."
-        return Measure(unit="count", why_missing=why), Measure(
-            unit="distance", why_missing=why
-        )
-    n_classes = int(table.classes.max()) + 1
+        l_diversity = Measure(unit="count", why_missing=why)
+        return l_diversity, Measure(unit="distance", why_missing=why)
     is_ordered = name in table.roles.ordered
     released = Sensitive.read(values, is_ordered, None)
     counts = released.count(table.classes, table.rows)
-    l_diversity = Measure.exact(diversity("l", counts, n_classes).min(), "count")
-    t = closeness(counts, n_classes, released).max()
+    l_diversity = Measure.without_interval(
+        diversity("l", counts, table.n_classes).min(), "count"
+    )
+    t = closeness(counts, table.n_classes, released).max()
 
     original = Sensitive.read(table.original[name], is_ordered, None)
     if _has_respellings(shown[is_known], len(original.values)):
@@ -84,23 +84,22 @@ def _disclosure(table: Table, name: Hashable) -> tuple[Measure, Measure]:
     codes = original.values.get_indexer(shown[is_known])
     if (codes >= 0).all():
         counts = tally(table.classes[is_known], codes)
-        t = max(t, closeness(counts, n_classes, original).max())
+        t = max(t, closeness(counts, table.n_classes, original).max())
     elif len(table.released) != len(table.original):
         why = (
             f"The release has other rows than the original, and other values of {name!r}, "
             "so their distributions cannot be compared. Recode the original alike."
         )
         return l_diversity, Measure(unit="distance", why_missing=why)
-    return l_diversity, Measure.exact(t, "distance")
+    return l_diversity, Measure.without_interval(t, "distance")
 
 
 def _worst_disclosure(table: Table) -> Findings:
     """Let the worst sensitive column decide. One that is unmeasured is the worst."""
     if not table.roles.sensitive:
         return Findings()
-    every_l, every_t = zip(
-        *(_disclosure(table, name) for name in table.roles.sensitive), strict=True
-    )
+    by_column = [_disclosure(table, name) for name in table.roles.sensitive]
+    every_l, every_t = zip(*by_column, strict=True)
     lowest_l = min(every_l, key=lambda m: np.nan_to_num(m.value, nan=-np.inf))
     highest_t = max(every_t, key=lambda m: np.nan_to_num(m.value, nan=np.inf))
     return Findings({"l": lowest_l, "t": highest_t})
@@ -112,7 +111,7 @@ def measure(
     """Take every measure of a table that needs no attack."""
     distinct_rows = without_copies(table)
     n_released = len(table.rows) if pairing.is_known else len(distinct_rows)
-    coverage = Measure.exact(min(n_released / len(table.original), 1.0))
+    coverage = Measure.without_interval(min(n_released / len(table.original), 1.0))
     findings = Findings({"coverage": coverage})
     if len(table.rows) != len(table.original):
         note = (

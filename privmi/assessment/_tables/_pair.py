@@ -30,6 +30,7 @@ NOT_PAIRED = (
 
 
 def _keys(name: str, frame: pd.DataFrame, key: Hashable) -> pd.Index:
+    """Read a table's keys as text, or raise unless each row has its own."""
     has_columns(name, frame, [key])
     keys = pd.Index(frame[key].map(as_text))
     if keys.has_duplicates or frame[key].isna().any():
@@ -38,6 +39,7 @@ def _keys(name: str, frame: pd.DataFrame, key: Hashable) -> pd.Index:
 
 
 def _pair_by_key(table: Table, owners: pd.DataFrame | None) -> Pairing:
+    """Pair rows that have the same key, or whose keys `owners` connects."""
     key = table.roles.key
     original_keys = _keys("original", table.original, key)
     released_keys = _keys("released", table.released, key)
@@ -64,6 +66,7 @@ def _pair_by_key(table: Table, owners: pd.DataFrame | None) -> Pairing:
 
 
 def _covers_its_sources(columns: list[Column], sources: Ints) -> bool:
+    """Tell whether every released cell contains the value that it came from."""
     return not any(
         column.gaps(column.original.codes[sources], column.released.codes).any()
         for column in columns
@@ -72,13 +75,13 @@ def _covers_its_sources(columns: list[Column], sources: Ints) -> bool:
 
 def _has_enough_exact_rows(columns: list[Column]) -> bool:
     """Tell whether no combination of exact values is commoner than in the original."""
-    exact = [c for c in columns if c.is_readable and not c.row_widths.any()]
-    if not exact:
+    ungeneralized = [c for c in columns if c.is_readable and not c.row_widths.any()]
+    if not ungeneralized:
         return True
     rng = np.random.default_rng(0)
-    stacked = [np.concatenate(column.drawn(rng)) for column in exact]
+    stacked = [np.concatenate(column.drawn(rng)) for column in ungeneralized]
     classes = number_classes(pd.factorize(v, use_na_sentinel=False)[0] for v in stacked)
-    before, after = np.split(classes, [len(exact[0].original.codes)])
+    before, after = np.split(classes, [len(columns[0].original.codes)])
     counts = np.bincount(before, minlength=len(classes))
     return bool((np.bincount(after, minlength=len(classes)) <= counts).all())
 

@@ -3,8 +3,8 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.special import entr
 
+from privmi._core.bins import information_in, quantile_cuts
 from privmi._core.checks import Floats, Ints
 from privmi._core.codes import number_classes, one_row_each
 from privmi._core.progress import progress_bar
@@ -30,11 +30,9 @@ def _bin_numbers(numbers: Floats, like: Floats, n_bins: int) -> Ints:
     """Cut numbers at the quantiles of `like`. Missing values get a bin of their own."""
     known = like[~np.isnan(like)]
     values = np.unique(known)
-    cuts = np.arange(len(values) - 1)
-    if len(values) > n_bins:
-        tops = np.quantile(known, np.arange(1, n_bins) / n_bins, method="lower")
-        cuts = np.unique(np.searchsorted(values, tops).clip(max=len(values) - 2))
-    edges = (values[cuts] + values[cuts + 1]) / 2
+    cuts = quantile_cuts(known, n_bins) if len(values) > n_bins else values[:-1]
+    next_values = values[np.searchsorted(values, cuts, side="right")]
+    edges = (cuts + next_values) / 2
     return np.where(np.isnan(numbers), n_bins, np.searchsorted(edges, numbers))
 
 
@@ -70,15 +68,21 @@ def _binned(
 
 
 def _share_distinct(columns: list[Ints]) -> float:
+    """Count the different rows, as a share of all rows."""
     return float(number_classes(columns).max() + 1) / len(columns[0])
+
+
+def _seldom_repeat_by_chance(columns: list[Ints]) -> bool:
+    """Tell whether nearly all rows differ once each column is shuffled on its own."""
+    rng = np.random.default_rng(0)
+    shuffled = [rng.permutation(codes) for codes in columns]
+    return _share_distinct(shuffled) > MOSTLY_DISTINCT
 
 
 def repeats_people(table: Table) -> bool:
     """Tell whether the original's quasi-identifiers repeat where chance would not."""
     values = [column.original.codes for column in table.identifiers]
-    rng = np.random.default_rng(0)
-    by_chance = _share_distinct([rng.permutation(codes) for codes in values])
-    return by_chance > MOSTLY_DISTINCT and _share_distinct(values) < MANY_REPEATS
+    return _seldom_repeat_by_chance(values) and _share_distinct(values) < MANY_REPEATS
 
 
 def without_copies(table: Table) -> Ints:
@@ -91,13 +95,11 @@ def without_copies(table: Table) -> Ints:
     cells = [column.released.codes for column in columns]
     if any(column.row_widths.any() for column in columns):  # these are drawn at random
         return np.arange(len(table.rows))
-    rng = np.random.default_rng(0)
-    by_chance = _share_distinct([rng.permutation(codes) for codes in cells])
-    in_original = _share_distinct([column.original.codes for column in columns])
+    values = [column.original.codes for column in columns]
     classes = number_classes(cells)
-    if by_chance > MOSTLY_DISTINCT and _share_distinct(cells) < in_original:
+    if _seldom_repeat_by_chance(cells) and _share_distinct(cells) < _share_distinct(values):
         return one_row_each(classes)
-    original_sizes = np.bincount(number_classes(c.original.codes for c in columns))
+    original_sizes = np.bincount(number_classes(values))
     n_copies = np.gcd.reduce(np.bincount(classes))
     n_copies //= np.gcd(n_copies, np.gcd.reduce(original_sizes))
     return np.argsort(classes, kind="stable")[::n_copies]
@@ -109,10 +111,7 @@ def _plug_in(x: Ints, y: Ints) -> Floats:
     cells = np.ravel_multi_index((np.arange(len(x)) % N_PARTS, x, y), shape)
     parts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
     total = parts.sum(axis=0, keepdims=True)
-    counts = np.concatenate([total, total - parts])
-    joint = counts / counts.sum(axis=(1, 2), keepdims=True)
-    alone = entr(joint.sum(axis=1)).sum(axis=1) + entr(joint.sum(axis=2)).sum(axis=1)
-    return alone - entr(joint).sum(axis=(1, 2))
+    return information_in(np.concatenate([total, total - parts]))
 
 
 def _count_information(lines: Ints, n_rows: int, seed: int) -> Estimates:
@@ -120,7 +119,9 @@ def _count_information(lines: Ints, n_rows: int, seed: int) -> Estimates:
     # Sorting first gives equal tables equal samples, whatever the order of their rows.
     rng = np.random.default_rng(seed)
     shuffle = rng.permutation(n_rows)
-    sample = lines[:, np.lexsort(lines)[rng.permutation(lines.shape[1])[:n_rows]]]
+    sorted_rows = np.lexsort(lines)
+    chosen = rng.permutation(len(sorted_rows))[:n_rows]
+    sample = lines[:, sorted_rows[chosen]]
     pairs = list(combinations(sample, 2))
     observed = np.column_stack([_plug_in(x, y) for x, y in pairs])
     shuffled = np.column_stack([_plug_in(x, y[shuffle]) for x, y in pairs])
@@ -131,8 +132,11 @@ def _pooled(rounds: list[Estimates]) -> Estimates:
     """Average several rounds, and keep each part's departure from its own round."""
     mean = np.mean([estimates.observed[0] for estimates in rounds], axis=0)
     control = np.mean([estimates.shuffled[0] for estimates in rounds], axis=0)
-    left_out = [estimates.observed[1:] for estimates in rounds]
-    observed = np.vstack([mean, *(mean + parts - parts.mean(axis=0) for parts in left_out)])
+    rows = [mean]
+    for estimates in rounds:
+        left_out = estimates.observed[1:]
+        rows.append(mean + left_out - left_out.mean(axis=0))
+    observed = np.vstack(rows)
     return Estimates(observed, np.broadcast_to(control, observed.shape))
 
 
@@ -168,16 +172,19 @@ def information(
     return Findings(notes=(note,)) | kept
 
 
+def _two_way_shares(x: Ints, y: Ints, n_bins: int) -> Floats:
+    """Give the share of the rows in each pair of bins."""
+    return np.bincount(x * n_bins + y, minlength=n_bins**2) / len(x)
+
+
 def _marginal_error(first: Ints, second: Ints, pairs: Ints) -> float:
     """Average the total variation distance between two tables' two-way shares."""
-    width = max(first.max(), second.max()) + 1
+    n_bins = max(first.max(), second.max()) + 1
     distances = []
     for i, j in pairs:
-        shares = [
-            np.bincount(lines[i] * width + lines[j], minlength=width**2) / lines.shape[1]
-            for lines in (first, second)
-        ]
-        distances.append(np.abs(shares[0] - shares[1]).sum() / 2)
+        first_shares = _two_way_shares(first[i], first[j], n_bins)
+        second_shares = _two_way_shares(second[i], second[j], n_bins)
+        distances.append(np.abs(first_shares - second_shares).sum() / 2)
     return float(np.mean(distances))
 
 

@@ -46,6 +46,11 @@ class Table:
     classes: Ints  # rows that agree on every quasi-identifier share a number
 
     @property
+    def n_classes(self) -> int:
+        """The number of classes."""
+        return int(self.classes.max()) + 1
+
+    @property
     def identifiers(self) -> list[Column]:
         """The quasi-identifiers."""
         return [self.columns[name] for name in self.roles.quasi_identifiers]
@@ -80,11 +85,13 @@ def read_roles(
     if isinstance(ordered, bool):
         ordered = secrets if ordered else []
     roles = Roles(known, secrets, as_list(ordered), key)
-    if strays := [name for name in roles.ordered if name not in secrets]:
+    strays = [name for name in roles.ordered if name not in secrets]
+    if strays:
         raise ValueError(f"ordered names {quoted(strays)}, which sensitive does not.")
-    if both := [name for name in roles.assessed if name in [*ignored, key]]:
+    in_two_roles = [name for name in roles.assessed if name in [*ignored, key]]
+    if in_two_roles:
         raise ValueError(
-            f"{quoted(both)} cannot be assessed and also be ignored or the key; give each "
+            f"{quoted(in_two_roles)} cannot be assessed and also be ignored or the key; give each "
             "column one role."
         )
     if len(roles.assessed) > MAX_COLUMNS:
@@ -115,9 +122,9 @@ def read_table(
     is_hidden = np.ones(len(released), dtype=bool)
     for name in roles.quasi_identifiers:
         cells = columns[name].released
-        is_star = np.append(cells.values.isin([SUPPRESSED]), False)
-        is_blank = np.arange(cells.width) == len(cells.values)
-        is_hidden &= (is_star | (is_blank & (columns[name].widths == 1)))[cells.codes]
+        hides_all = cells.is_star
+        hides_all[-1] = columns[name].widths[-1] == 1  # a blank, unless values are missing
+        is_hidden &= hides_all[cells.codes]
     order = np.lexsort([column.released.codes for column in columns.values()])
     rows = order if is_hidden.all() else order[~is_hidden[order]]
     columns = {name: column.with_rows(rows) for name, column in columns.items()}

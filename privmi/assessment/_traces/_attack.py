@@ -10,6 +10,7 @@ from scipy import sparse
 
 from privmi._core.checks import Floats, Ints
 from privmi._core.sphere import from_vectors, great_circle
+from privmi._core.tracks import expand
 from privmi.assessment._findings import Findings, Measure, worst_of
 from privmi.assessment._intervals import success_rate, wilson
 from privmi.assessment._linkage import (
@@ -25,6 +26,7 @@ from privmi.assessment._request import Request
 from privmi.assessment._traces._trips import (
     COLUMNS,
     Trips,
+    as_records,
     describe,
     shared_parts,
     shared_values,
@@ -90,16 +92,17 @@ def _trace_clues(
 ) -> list[Clue]:
     """Compare each description of a trip, with and without undoing the mechanism."""
     clues = []
-    for name, seen in released.items():
+    for name, shown in released.items():
         if name not in FIX_COUNTS:
-            clues.append(distance_clue(known[name], seen))
-            clues.append(distance_clue(known[name], undone(known[name], seen, learners)))
+            clues.append(distance_clue(known[name], shown))
+            clues.append(distance_clue(known[name], undone(known[name], shown, learners)))
     return clues
 
 
 def _linkage(
     scene: Scene, release: Trips, rng: np.random.Generator, progress: bool
 ) -> Floats:
+    """Run the learned attack, for an adversary who has each target's whole true trip."""
     known = {name: x[scene.sources] for name, x in describe(scene.original).items()}
     learn_clues = partial(_trace_clues, known, describe(release))
     guesses = link(
@@ -177,15 +180,13 @@ def _reidentify(
     attacks["linkage"] += [
         _look_up(scene, scores) for scores in shared_parts(original, after)
     ]
-    measures = {
-        name: worst_of(_rate(scene, successes, by_person=False) for successes in tries)
-        for name, tries in attacks.items()
-    }
-    measures["by_person"] = worst_of(
-        _rate(scene, successes, by_person=True)
-        for tries in attacks.values()
-        for successes in tries
-    )
+    measures = {}
+    rates_by_person = []
+    for name, tries in attacks.items():
+        rates = [_rate(scene, successes, by_person=False) for successes in tries]
+        measures[name] = worst_of(rates)
+        rates_by_person += [_rate(scene, successes, by_person=True) for successes in tries]
+    measures["by_person"] = worst_of(rates_by_person)
     note = (
         f"The attacks try to name the owners of {len(trips):,} of {len(scene.sources):,} "
         "trips, with and without smoothing."
@@ -195,10 +196,8 @@ def _reidentify(
 
 def _fix_counts(scene: Scene, after: Trips) -> Findings:
     """Match trips by their numbers of fixes alone, which no noise changes."""
-    known, released = (
-        np.hstack([descriptions[name] for name in FIX_COUNTS])
-        for descriptions in (describe(scene.original), describe(after))
-    )
+    known = as_records(scene.original, FIX_COUNTS)
+    released = as_records(after, FIX_COUNTS)
     clue = distance_clue(known[scene.sources], released)
     successes = guess(clue, scene.targets, scene.candidates).successes
     note = (
@@ -214,7 +213,8 @@ def _source_of_each_row(before: Trips, after: Trips, pairing: Pairing) -> Ints |
         return np.argsort(before.rows)
     if pairing.sources is None:
         return None
-    fixes = np.r_[tuple(before.fixes_of(source) for source in pairing.sources)]
+    trip, step = expand(before.lengths[pairing.sources])
+    fixes = before.first_fixes[pairing.sources[trip]] + step
     if not np.array_equal(before.seconds[fixes], after.seconds):
         return None
     return fixes[np.argsort(after.rows)]
@@ -233,12 +233,16 @@ def _position_errors(before: Trips, versions: list[Trips], sources: Ints) -> Fin
     centers = from_vectors(before.means(before.points))[before.trip[fixes]]
     guessing = typical_error(centers, after.rows)
     measures = {
-        name: Measure.exact(meters, "m", "rows")._replace(baseline=guessing)
-        for name, meters in (("position_error", errors[0]), ("smoothed_error", min(errors)))
+        "position_error": Measure.without_interval(
+            errors[0], "m", "rows", baseline=guessing
+        ),
+        "smoothed_error": Measure.without_interval(
+            min(errors), "m", "rows", baseline=guessing
+        ),
     }
     if after.has_times:
         shifts = np.abs(after.seconds - before.seconds[fixes])
-        measures["time_error"] = Measure.exact(shifts.mean(), "s", "rows")
+        measures["time_error"] = Measure.without_interval(shifts.mean(), "s", "rows")
     return Findings(measures)
 
 

@@ -53,7 +53,7 @@ def _estimate(trips: Trips, fixes: Ints, plan: Plan, seed: int) -> Floats:
     if len(fixes) < plan.n_fixes:
         return estimates
     drawn = np.random.default_rng(seed).permutation(fixes)[: plan.n_fixes]
-    for row, sample in enumerate(drawn.reshape(plan)):
+    for row, sample in enumerate(drawn.reshape(plan.n_samples, plan.sample_size)):
         positions = trips.positions[sample]
         seconds = trips.seconds[sample]
         # The fixes are in random order, so moving the times on by one shuffles them.
@@ -65,6 +65,7 @@ def _estimate(trips: Trips, fixes: Ints, plan: Plan, seed: int) -> Floats:
 
 
 def _with_each_left_out(samples: list[Floats]) -> Estimates:
+    """Average all samples' estimates, and then all but one, for the jackknife."""
     values = np.concatenate(samples)
     left_out = (values.sum(axis=0) - values) / (len(values) - 1)
     means = np.vstack([values.mean(axis=0), left_out])
@@ -104,7 +105,7 @@ def information(
     released_fixes = distinct_fixes(after)
     original_lengths = np.array([len(fixes) for fixes in original_fixes])
     released_lengths = np.array([len(fixes) for fixes in released_fixes])
-    plans = _plan(original_lengths), _plan(released_lengths)
+    plans = [_plan(original_lengths), _plan(released_lengths)]
     plan = min(plans, key=lambda plan: plan.n_fixes)
     trips = _choose_trips(original_lengths, released_lengths, sources, plan, rng)
     is_short = released_lengths[trips["released"]] < plan.n_fixes

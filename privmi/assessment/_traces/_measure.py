@@ -15,13 +15,15 @@ from privmi.assessment._traces._trips import Trips
 
 def _coverage(before: Trips, after: Trips) -> float:
     """Give the share released. Dropping or cutting trips lowers it; thinning does not."""
-    n_before, n_after = (sum(map(len, distinct_fixes(trips))) for trips in (before, after))
+    n_before = sum(len(fixes) for fixes in distinct_fixes(before))
+    n_after = sum(len(fixes) for fixes in distinct_fixes(after))
     total_time = before.durations.sum()
     share_of_time = after.durations.sum() / total_time if total_time else 0.0
     return min(len(after) / len(before), max(n_after / n_before, share_of_time), 1.0)
 
 
 def _fingerprints(trips: Trips, numbers: Ints) -> pd.Series:
+    """Hash each fix's time and place together with the number given for its trip."""
     fixes = [numbers[trips.trip], trips.seconds, trips.positions]
     return pd.util.hash_pandas_object(pd.DataFrame(np.column_stack(fixes)), index=False)
 
@@ -39,11 +41,12 @@ def _displacements(before: Trips, after: Trips, sources: Ints) -> Floats:
 
 
 def _distortion(before: Trips, after: Trips, pairing: Pairing) -> Findings:
+    """Average the meters between each released fix and the truth at its time."""
     if pairing.sources is None or not after.has_times:
         why = pairing.why_missing or "The release has no times."
         return not_measured("distortion", why, unit="m", needs="trips")
     meters = _displacements(before, after, pairing.sources).mean()
-    return Findings({"distortion": Measure.exact(meters, "m", "trips")})
+    return Findings({"distortion": Measure.without_interval(meters, "m", "trips")})
 
 
 def measure(
@@ -54,7 +57,7 @@ def measure(
     rng: np.random.Generator,
 ) -> Findings:
     """Take every measure of traces that needs no attack."""
-    findings = Findings({"coverage": Measure.exact(_coverage(before, after))})
+    findings = Findings({"coverage": Measure.without_interval(_coverage(before, after))})
     if (len(before), len(before.seconds)) != (len(after), len(after.seconds)):
         note = (
             f"The original has {len(before.seconds):,} fixes in {len(before):,} trips, and "

@@ -11,6 +11,7 @@ from privmi.assessment._membership import (
     View,
     membership,
     nearest_distances,
+    side_by_side,
 )
 from privmi.assessment._traces._trips import Trips, describe, shared_parts, shared_values
 
@@ -32,8 +33,9 @@ MAX_SHARED = 0.05
 
 def _check_holdout(before: Trips, holdout: Trips) -> None:
     """Refuse a holdout that shares trips with the original, which would hide copying."""
-    scores = shared_values(before, holdout).values()
-    is_shared = np.all([s.max(axis=0).toarray() > 0.999 for s in scores], axis=0)
+    is_shared = np.ones(len(holdout), dtype=bool)
+    for scores in shared_values(before, holdout).values():
+        is_shared &= scores.max(axis=0).toarray().ravel() > 0.999
     if is_shared.mean() > MAX_SHARED:
         raise ValueError(
             f"{is_shared.mean():.0%} of holdout's trips are in original too. Set some people "
@@ -41,20 +43,24 @@ def _check_holdout(before: Trips, holdout: Trips) -> None:
         )
 
 
-def _extents(trips: Trips) -> Floats:
-    """Measure how far each trip's fixes lie from its center, on average."""
-    offsets = trips.points - trips.means(trips.points)[trips.trip]
-    return trips.means(np.linalg.norm(offsets, axis=1, keepdims=True))
+def _describe_with_extent(trips: Trips) -> dict[str, Floats]:
+    """Describe the trips, and add how far their fixes lie from their centers on average."""
+    descriptions = describe(trips)
+    offsets = trips.points - descriptions["center"][trips.trip]
+    descriptions["extent"] = trips.means(np.linalg.norm(offsets, axis=1, keepdims=True))
+    return descriptions
 
 
 def _views(before: Trips, holdout: Trips, after: Trips) -> list[View]:
-    descriptions = [
-        describe(trips) | {"extent": _extents(trips)} for trips in (before, holdout, after)
-    ]
+    """Make each comparison that the release allows, with and without rescaling it."""
+    members = _describe_with_extent(before)
+    outsiders = _describe_with_extent(holdout)
+    released = _describe_with_extent(after)
     views = []
     for names in COMPARISONS:
-        if all(name in descriptions[-1] for name in names):
-            view = View(*(np.hstack([d[name] for name in names]) for d in descriptions))
+        if all(name in released for name in names):
+            parts = [View(members[name], outsiders[name], released[name]) for name in names]
+            view = side_by_side(parts)
             views += [view.as_released(), view.rescaled()]
     return views
 
@@ -71,18 +77,18 @@ def trace_membership(
     """Test whether the release is closer to the original's people than to the holdout's."""
     _check_holdout(before, holdout)
     views = _views(before, holdout, after)
-    scores = []
-    for trips, points in (
-        (before, [view.members for view in views]),
-        (holdout, [view.outsiders for view in views]),
-    ):
-        people = sample_indices(trips.people.max() + 1, PEOPLE_PER_TARGET * n_targets, rng)
+
+    def distances_of(trips: Trips, points_by_view: list[Floats]) -> list[Floats]:
+        people = sample_indices(trips.n_people, PEOPLE_PER_TARGET * n_targets, rng)
         chosen = np.isin(trips.people, people)
-        distances = [
-            nearest_distances(own[chosen], view.released)
-            for own, view in zip(points, views, strict=True)
-        ]
-        for shared in [*shared_values(trips, after).values(), *shared_parts(trips, after)]:
-            distances.append(1 - shared.max(axis=1).toarray().ravel()[chosen].round(7))
-        scores.append(_by_person(distances, trips.people[chosen]))
-    return membership(scores[0], scores[1], rng, views[0])
+        distances = []
+        for points, view in zip(points_by_view, views, strict=True):
+            distances.append(nearest_distances(points[chosen], view.released))
+        for scores in [*shared_values(trips, after).values(), *shared_parts(trips, after)]:
+            best_scores = scores.max(axis=1).toarray().ravel()
+            distances.append(1 - best_scores[chosen].round(7))
+        return _by_person(distances, trips.people[chosen])
+
+    member_distances = distances_of(before, [view.members for view in views])
+    outsider_distances = distances_of(holdout, [view.outsiders for view in views])
+    return membership(member_distances, outsider_distances, rng, plain=views[0])

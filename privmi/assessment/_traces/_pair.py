@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from privmi._core.checks import Floats, Ints
+from privmi._core.checks import Ints
 from privmi.assessment._pairing import CONTRADICTED, Pairing, is_contradicted
 from privmi.assessment._request import Request
-from privmi.assessment._traces._trips import Trips, describe, shared_values
+from privmi.assessment._traces._trips import Trips, as_records, shared_values
 
 PLACES = ["route"]
 TIMES = ["start", "duration", "fixes"]
@@ -49,11 +49,10 @@ def _by_values(scores: sparse.csr_array) -> Ints | None:
 def _by_labels(
     original: pd.DataFrame, released: pd.DataFrame, keys: list[str]
 ) -> Ints | None:
-    known, wanted = (
-        # A missing column counts as all "1", as it does in the readers.
-        pd.MultiIndex.from_frame(labels.reindex(columns=keys, fill_value="1"))
-        for labels in (original, released)
-    )
+    """Pair trips that agree in the columns `keys`, if each released one has one partner."""
+    # A missing column counts as all "1", as it does in the readers.
+    known = pd.MultiIndex.from_frame(original.reindex(columns=keys, fill_value="1"))
+    wanted = pd.MultiIndex.from_frame(released.reindex(columns=keys, fill_value="1"))
     if known.has_duplicates:
         return None
     sources = known.get_indexer(wanted)
@@ -95,12 +94,8 @@ def _proposals(
         yield "trip labels", _by_labels(before.labels, after.labels, ["trip"])
 
 
-def _as_records(trips: Trips, names: list[str]) -> Floats:
-    descriptions = describe(trips)
-    return np.hstack([descriptions[name] for name in names]).round(3)
-
-
 def _is_credible(before: Trips, after: Trips, method: str, sources: Ints) -> bool:
+    """Tell whether a proposed pairing survives the checks against the data."""
     if method.startswith("unchanged"):  # these are an attack too, so they hide no risk
         return True
     # No noise changes how many fixes a trip has, so the same numbers must be in their places.
@@ -109,8 +104,8 @@ def _is_credible(before: Trips, after: Trips, method: str, sources: Ints) -> boo
         return False
     # Times and places are tested apart, since shared hours must not vouch for a wrong route.
     for names in [PLACES, TIMES] if after.has_times else [PLACES]:
-        original = _as_records(before, names)
-        released = _as_records(after, names)
+        original = as_records(before, names).round(3)
+        released = as_records(after, names).round(3)
         if is_contradicted(original, released, sources, before.people):
             return False
     return True

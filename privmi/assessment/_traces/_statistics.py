@@ -96,7 +96,7 @@ def trace_fidelity(before: Trips, after: Trips, rng: np.random.Generator) -> Fin
     points = real.routes.reshape(-1, 2)
     corners = np.quantile(points, [0.005, 0.995], axis=0) + np.array([[-1], [1]])
     uniform = _uniform(MAX_TRIPS // 5, corners, rng)
-    samples = real, released, uniform
+    samples = [real, released, uniform]
     halves = np.array(
         [rng.permutation(people.max() + 1)[people] % 2 == 0 for _ in range(N_ROUNDS)]
     )

@@ -30,7 +30,8 @@ def _has_numbered_segments(frame: pd.DataFrame, trips: Trips) -> bool:
 
 def examine_traces(request: Request, rng: np.random.Generator) -> Evidence:
     """Gather the evidence on traces, in which an ``id`` is a person."""
-    if assessed := [name for name in request.ignored if name in COLUMNS]:
+    assessed = [name for name in request.ignored if name in COLUMNS]
+    if assessed:
         raise ValueError(f"ignore names {quoted(assessed)}, which traces always assess.")
     measuring, attacking = two_streams(rng)
     trips = read_trips(request.original, request.released, request.holdout)
@@ -44,8 +45,7 @@ def examine_traces(request: Request, rng: np.random.Generator) -> Evidence:
         findings |= trace_membership(before, holdout, after, request.n_targets, attacking)
     findings |= trace_unicity(request.released, attacking)
 
-    n_people = int(before.people.max()) + 1
-    if n_people == 1:
+    if before.n_people == 1:
         findings = Findings(notes=(ONE_PERSON,)) | findings
     others = request.unassessed([*COLUMNS])
     if _has_numbered_segments(request.released, after):
@@ -53,7 +53,7 @@ def examine_traces(request: Request, rng: np.random.Generator) -> Evidence:
     return Evidence(
         pairing,
         findings,
-        n_people,
+        before.n_people,
         roles={"ignored": request.ignored, "unassessed": others},
         identifying=[name for name in others if varies(request.released[name])],
     )

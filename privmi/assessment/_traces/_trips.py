@@ -17,6 +17,7 @@ from privmi._core.tracks import Tracks, as_tracks, travel_order, trip_keys
 COLUMNS = ["id", "trip", "time", "step", "lat", "lon"]
 DAY = 86_400
 N_QUARTERS = 4
+EXACT_DECIMALS = 9  # positions that agree this far count as unchanged
 CELL_DECIMALS = 3  # about 100 m
 MAX_SHARERS = 20  # a time or place that more trips share says little about any of them
 
@@ -46,6 +47,11 @@ class Trips(Tracks):
         if "id" not in self.labels:
             return np.arange(len(self))
         return pd.factorize(self.labels["id"])[0]
+
+    @property
+    def n_people(self) -> int:
+        """The number of people."""
+        return int(self.people.max()) + 1
 
     @property
     def durations(self) -> Floats:
@@ -132,6 +138,7 @@ def _quarters(trips: Trips) -> list[Floats]:
 
 
 def _over_person(values: Floats, people: Ints, how: str) -> Floats:
+    """Give each trip the mean, sum or minimum of the values of its person's trips."""
     return pd.DataFrame(values).groupby(people).transform(how).to_numpy(dtype=float)
 
 
@@ -169,11 +176,18 @@ def describe(trips: Trips) -> dict[str, Floats]:
     return descriptions
 
 
-def _similarity(
-    before: Trips, after: Trips, original_values: Floats, released_values: Floats
-) -> sparse.csr_array:
-    values = np.vstack([original_values, released_values])
-    codes = number_classes(pd.factorize(line)[0] for line in values.T)
+def as_records(trips: Trips, names: list[str]) -> Floats:
+    """Join some of the descriptions, into one row of numbers for each trip."""
+    descriptions = describe(trips)
+    return np.hstack([descriptions[name] for name in names])
+
+
+def _similarity(before: Trips, after: Trips, columns: list[Floats]) -> sparse.csr_array:
+    """Give the cosine between each original and each released trip's set of rare values.
+
+    The columns together make one value a fix: first the original's, then the release's.
+    """
+    codes = number_classes(pd.factorize(column)[0] for column in columns)
     trips = np.concatenate([before.trip, len(before) + after.trip])
     holds = sparse.csr_array((np.ones(len(codes)), (trips, codes))).sign()
     # Counting only released trips scores an original and a smaller holdout alike.
@@ -189,11 +203,12 @@ def shared_values(before: Trips, after: Trips) -> dict[str, sparse.csr_array]:
 
     The score is the cosine between the two sets of values: 1 if they are the same.
     """
-    places = before.positions.round(9), after.positions.round(9)
-    scores = {"unchanged positions": _similarity(before, after, *places)}
+    scores = {}
     if after.has_times:
-        times = before.seconds[:, None], after.seconds[:, None]
-        scores = {"unchanged times": _similarity(before, after, *times)} | scores
+        times = np.concatenate([before.seconds, after.seconds])
+        scores["unchanged times"] = _similarity(before, after, [times])
+    lat, lon = np.vstack([before.positions, after.positions]).round(EXACT_DECIMALS).T
+    scores["unchanged positions"] = _similarity(before, after, [lat, lon])
     return scores
 
 
@@ -202,8 +217,9 @@ def shared_parts(before: Trips, after: Trips) -> list[sparse.csr_array]:
 
     These find what is left when noise spares one coordinate, or nearly spares some fixes.
     """
-    original, released = before.positions, after.positions
+    lat, lon = np.vstack([before.positions, after.positions]).T
     return [
-        _similarity(before, after, original[:, axes].round(n), released[:, axes].round(n))
-        for axes, n in (([0], 9), ([1], 9), ([0, 1], CELL_DECIMALS))
+        _similarity(before, after, [lat.round(EXACT_DECIMALS)]),
+        _similarity(before, after, [lon.round(EXACT_DECIMALS)]),
+        _similarity(before, after, [lat.round(CELL_DECIMALS), lon.round(CELL_DECIMALS)]),
     ]

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.cells import SUPPRESSED
 from privmi._core.checks import Columns, Ints, Mask, check_roles, whole_number
-from privmi._core.classes import Tally
+from privmi._core.classes import Tally, commonest_code
 from privmi._core.codes import Coded, encode, number_classes, one_row_each
 from privmi._core.disclosure import (
     Sensitive,
     breaches,
     check_limits,
     closeness,
-    commonest,
     diversity,
     read_sensitive,
     recursive_ratio,
@@ -179,10 +177,9 @@ class Audit(Result):
 def _suppressed(columns: list[Coded]) -> Mask:
     """Mark the rows that have ``*`` in every column."""
     suppressed = np.ones(len(columns[0].codes), dtype=bool)
-    for codes, values in columns:
+    for column in columns:
         if suppressed.any():
-            is_star = np.append(values.isin([SUPPRESSED]), False)  # missing comes last
-            suppressed &= is_star[codes]
+            suppressed &= column.is_star[column.codes]
     return suppressed
 
 
@@ -197,20 +194,12 @@ def _class_labels(names: list[Hashable], columns: list[Coded], rows: Ints) -> pd
     return index if len(names) > 1 else index.get_level_values(0)
 
 
-def _commonest_value(counts: Tally, n_classes: int, values: pd.Index) -> Any:
-    """Find each class's commonest value. A tie goes to the value that sorts first."""
-    is_top = counts.rows == commonest(counts, n_classes)[counts.owner]
-    code = np.full(n_classes, len(values))
-    np.minimum.at(code, counts.owner[is_top], counts.code[is_top])
-    code[code == len(values)] = -1  # no value is known
-    return values.array.take(code, allow_fill=True)
-
-
 def _disclosures(counts: Tally, n_classes: int, sensitive: Sensitive) -> dict[str, Any]:
     """Measure what each class discloses about one sensitive column."""
     measures = {kind: diversity(kind, counts, n_classes) for kind in KINDS_OF_L}
     measures["t"] = closeness(counts, n_classes, sensitive)
-    measures["commonest"] = _commonest_value(counts, n_classes, sensitive.values)
+    codes = commonest_code(counts, n_classes)
+    measures["commonest"] = sensitive.values.array.take(codes, allow_fill=True)
     return measures
 
 

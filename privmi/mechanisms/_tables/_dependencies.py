@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.checks import has_columns, one_of, whole_number
-from privmi._core.classes import tally
+from privmi._core.classes import commonest_count, tally
 from privmi._core.codes import value_codes
-from privmi._core.disclosure import commonest
 from privmi.information import gain_ratio, information_gain, quantile_bins
 
 Pair = tuple[Hashable, Hashable]
@@ -18,7 +17,7 @@ Pair = tuple[Hashable, Hashable]
 def _g3(codes: pd.DataFrame, left: Hashable, right: Hashable) -> float:
     """Return the share of rows that lack the commonest right value for their left value."""
     counts = tally(codes[left].to_numpy(), codes[right].to_numpy())
-    n_agreeing = commonest(counts, codes[left].max() + 1).sum()
+    n_agreeing = commonest_count(counts, codes[left].max() + 1).sum()
     return float(1 - n_agreeing / len(codes))
 
 

@@ -1,0 +1,129 @@
+"""Measure how close released rows come to each real person."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from privmi._core.cells import is_scale
+from privmi._core.checks import Floats
+from privmi.assessment._findings import Findings, not_measured
+from privmi.assessment._intervals import sample_indices
+from privmi.assessment._membership import (
+    PEOPLE_PER_TARGET,
+    View,
+    membership,
+    nearest_distances,
+    side_by_side,
+)
+from privmi.assessment._tables._columns import Column, Numbers, read_column
+from privmi.assessment._tables._table import Table, as_points
+
+MAX_NEW_LABELS = 0.01  # as a share of the released rows
+
+
+def _check_holdout(table: Table, holdout: pd.DataFrame, names: list[Hashable]) -> None:
+    """Refuse a holdout that shares rows with the original, which would hide copying."""
+    all_rows = pd.concat([table.original[names], holdout[names]])
+    rows = pd.util.hash_pandas_object(all_rows, index=False)
+    original = rows.iloc[: len(table.original)]
+    shared = rows.iloc[len(table.original) :].isin(original).mean()
+    by_chance = original.duplicated(keep=False).mean()
+    margin = 4 * np.sqrt(by_chance * (1 - by_chance) / min(len(holdout), len(original)))
+    if shared > by_chance + margin + 0.05:
+        raise ValueError(
+            f"{shared:.0%} of holdout's rows are in original too. Set the holdout aside "
+            "before making the release, and pass the rest as original."
+        )
+
+
+def _view_of(columns: Sequence[Column], n_members: int) -> View:
+    """Describe rows by their values. The real rows are the members, then the outsiders."""
+    real, released = as_points(columns)
+    return View(real[:n_members], real[n_members:], released)
+
+
+def _standing(column: Column, n_members: int) -> View:
+    """Describe a number by its rank and a label by its share, which no recoding alters."""
+
+    def standing(values: np.ndarray, among: np.ndarray) -> Floats:
+        ordered = np.sort(among)
+        counts = np.searchsorted(ordered, values, side="right")
+        if not isinstance(column, Numbers):
+            counts -= np.searchsorted(ordered, values, side="left")
+        return counts[:, None] / len(among)
+
+    real, released = column.drawn(np.random.default_rng(0))
+    members = real[:n_members]
+    return View(
+        members=standing(members, among=members),
+        outsiders=standing(real[n_members:], among=members),
+        released=standing(released, among=released),
+    )
+
+
+def _invariants(points: Floats, like: Floats) -> Floats:
+    """Describe each point by two numbers that no linear change of the columns alters."""
+    mean = like.mean(axis=0)
+    inverse = np.linalg.pinv(np.atleast_2d(np.cov(like.T)), hermitian=True)
+    radii = np.sum((like - mean) @ inverse * (like - mean), axis=1)
+    skew = radii @ (like - mean) / len(like)
+    whitened = (points - mean) @ inverse
+    return np.column_stack([np.sum(whitened * (points - mean), axis=1), whitened @ skew])
+
+
+def _views(columns: list[Column], n_members: int) -> list[View]:
+    """Describe rows as they are, and in ways that a reversible change leaves alone."""
+    plain = _view_of(columns, n_members)
+    standings = side_by_side([_standing(column, n_members) for column in columns])
+    views = [plain.as_released(), plain.rescaled(), standings.as_released()]
+
+    numeric = [column for column in columns if isinstance(column, Numbers)]
+    if numeric:
+        members, outsiders, released = _view_of(numeric, n_members)
+        invariants = View(
+            members=_invariants(members, like=members),
+            outsiders=_invariants(outsiders, like=members),
+            released=_invariants(released, like=released),
+        )
+        views.append(invariants.as_released())
+
+    # One copied column, such as an exact salary, can give a member away by itself.
+    return views + [_view_of([column], n_members) for column in columns]
+
+
+def _has_few_new_labels(column: Column, rng: np.random.Generator) -> bool:
+    """Tell whether a column is unreadable only for a few rare labels, as any sample has."""
+    is_new = column.drawn(rng)[1] >= column.original.width
+    return not is_scale(column.original.values) and bool(is_new.mean() <= MAX_NEW_LABELS)
+
+
+def table_membership(
+    table: Table, holdout: pd.DataFrame, n_targets: int, rng: np.random.Generator
+) -> Findings:
+    """Test whether the release is closer to the original's rows than to the holdout's."""
+    names = table.roles.assessed
+    _check_holdout(table, holdout, names)
+    real = pd.concat([table.original[names], holdout[names]])
+    columns = []
+    for name in names:
+        cells = table.released[name].iloc[table.rows]
+        column = read_column(real[name], cells)
+        if not column.is_readable and not _has_few_new_labels(column, rng):
+            why = (
+                f"{name!r} holds cells that the real data lacks, and that may be "
+                "real values respelled. Write both alike, with dates as dates."
+            )
+            return not_measured("membership", why)
+        columns.append(column)
+
+    n_people = PEOPLE_PER_TARGET * n_targets
+    members = sample_indices(len(table.original), n_people, rng)
+    outsiders = sample_indices(len(holdout), n_people, rng)
+    views = _views(columns, len(table.original))
+    return membership(
+        [nearest_distances(view.members[members], view.released) for view in views],
+        [nearest_distances(view.outsiders[outsiders], view.released) for view in views],
+        rng,
+        views[0],
+    )
