@@ -32,6 +32,7 @@ def bundled_files() -> dict[Path, Path]:
 
 
 def _cell(kind: str, identifier: str, text: str) -> Cell:
+    """Make a new notebook cell."""
     cell: Cell = {"cell_type": kind, "id": identifier, "metadata": {}, "source": text}
     if kind == "code":
         cell |= {"execution_count": None, "outputs": []}

@@ -13,6 +13,8 @@ ALGORITHMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3_256",
 
 
 def _hex_digest(algorithm: str, digits: int) -> Callable[[Any], str]:
+    """Return a function that hashes a value, and keeps the first hexadecimal digits."""
+
     def digest(value: Any) -> str:
         text = str(value).encode()
         return hashlib.new(algorithm, text, usedforsecurity=False).hexdigest()[:digits]

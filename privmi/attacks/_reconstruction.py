@@ -200,6 +200,7 @@ def privacy_measure(
 
 
 def _checked_table(disguised: Any) -> Floats:
+    """Return the disguised data as a table of finite numbers, or raise."""
     table = finite("disguised", disguised)
     if table.ndim != 2 or len(table) < 2 or table.size == 0:
         raise ValueError(
@@ -256,10 +257,12 @@ def _whiten(centered: Floats, noise: Floats) -> Floats:
 
 
 def _unwhiten(whitened: Floats, noise: Floats) -> Floats:
+    """Undo the scaling that gave the noise a variance of 1 in every direction."""
     return whitened * noise if noise.ndim == 1 else whitened @ noise.T
 
 
 def _principal_components(whitened: Floats) -> _Spectrum:
+    """Find the directions in which centered data varies, from the most to the least."""
     degrees_of_freedom = len(whitened) - 1
     aspect = whitened.shape[1] / degrees_of_freedom
     # The covariance matrix is quicker, but squaring would drown the noise in huge values.

@@ -181,6 +181,7 @@ def _trip_errors(truth: Floats, noisy: Floats) -> pd.DataFrame:
 
 
 def _check_rows_correspond(original: pd.DataFrame, released: pd.DataFrame) -> None:
+    """Raise if the lengths or the ids show that the rows of two frames are not paired."""
     if len(original) != len(released) or released.empty:
         raise ValueError(
             f"original has {len(original):,} rows and released has {len(released):,}. Give "

@@ -28,6 +28,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser(many_sensitive: bool = False) -> argparse.ArgumentParser:
+    """Describe the commands and their flags."""
     parser = _Parser(prog="privmi", description=pm.__doc__)
     parser.add_argument("--version", action="version", version=metadata.version("privmi"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -62,7 +63,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _notebooks(args: argparse.Namespace) -> int:
-    written = []
+    """Copy the bundled notebooks to a folder, and overwrite nothing."""
+    new_notebooks = []
     existing = []
     for place, file in _handout.bundled_files().items():
         content = file.read_bytes()
@@ -71,8 +73,8 @@ def _notebooks(args: argparse.Namespace) -> int:
         if not _handout.write_new(args.folder / place, content):
             existing.append(place)
         elif file.suffix == ".ipynb":
-            written.append(place)
-    print(f"Wrote {len(written)} notebooks to {args.folder}.")
+            new_notebooks.append(place)
+    print(f"Wrote {len(new_notebooks)} notebooks to {args.folder}.")
     if existing:
         solutions = ", with any solutions in them" if args.no_solutions else ""
         say("warning", f"Left {len(existing)} existing file(s) as they were{solutions}.")

@@ -10,18 +10,22 @@ FILES = ("original", "released", "holdout", "owners")
 
 
 def _one(metavar: str, help: str, type: Any = str) -> Option:
+    """Describe a flag that takes one value."""
     return {"metavar": metavar, "help": help, "type": type}
 
 
 def _many(metavar: str, help: str, type: Any = str) -> Option:
+    """Describe a flag that takes several values, and may be repeated."""
     return _one(metavar, help, type) | {"nargs": "+", "action": "extend"}
 
 
 def _column_or_none(name: str) -> str | bool:
+    """Read an empty name as "there is no such column"."""
     return name or False
 
 
 def _separator(text: str) -> str:
+    """Read a backslash and a t as a tab, which is hard to type in a shell."""
     return text.replace(r"\t", "\t")
 
 

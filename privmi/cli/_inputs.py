@@ -31,8 +31,9 @@ def _read(
     shared = ["encoding", "max_bytes"] if which == "owners" else keywords
     options = given(args, shared) | given(args, keywords, f"{which}_")
     options["text"] = [*options.get("text", []), *text]
-    if kind == "table" and (strays := [k for k in options if k in READING_TRACES]):
-        raise ValueError(f"{flag(strays[0])} is for traces, not tables.")
+    for_traces = [name for name in options if name in READING_TRACES]
+    if kind == "table" and for_traces:
+        raise ValueError(f"{flag(for_traces[0])} is for traces, not tables.")
 
     path = getattr(args, which)
     report = None
@@ -71,7 +72,8 @@ def _stated_kind(args: argparse.Namespace) -> str | None:
 
 def _read_original(args: argparse.Namespace) -> tuple[str, Input]:
     """Read the original as traces, unless the flags or its columns say it is a table."""
-    if kind := _stated_kind(args):
+    kind = _stated_kind(args)
+    if kind:
         # The owners' ids are text, so the keys that they refer to must be read alike.
         text = [args.key] if args.key and args.owners else []
         return kind, _read(args, "original", kind, text)

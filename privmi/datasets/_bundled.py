@@ -8,6 +8,7 @@ DATA = Path(__file__).parent / "data"
 
 
 def _traces(name: str) -> pd.DataFrame:
+    """Read a bundled file of traces."""
     frame = pd.read_csv(DATA / name)
     return frame.assign(time=pd.to_datetime(frame["time"], format="ISO8601", utc=True))
 

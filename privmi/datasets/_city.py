@@ -61,6 +61,7 @@ def _addresses(districts: list[_District], n: int, rng: np.random.Generator) -> 
 
 
 def _nearest_avenue(kilometers: Floats) -> Floats:
+    """Move each coordinate to that of the nearest avenue."""
     gaps = np.abs(kilometers[:, None] - _AVENUES)
     return _AVENUES[gaps.argmin(axis=1)]
 

@@ -70,6 +70,7 @@ _ADULT: dict[str, dict[tuple[str, ...], str]] = {
 
 
 def _band(value: int, width: int) -> str:
+    """Name the band that holds a value, such as "20 to 29"."""
     low = value // width * width
     return f"{low} to {low + width - 1}"
 

@@ -74,8 +74,10 @@ def plot_information(assessment: Assessment, *, ax: Axes | None = None) -> Axes:
     if pairs.empty:
         raise ValueError("assessment holds no information to plot; its notes say why.")
     pairs = pairs.sort_values("original", ascending=False, kind="stable").head(MOST_PAIRS)
-    both = zip(pairs["first"], pairs["second"], strict=True)
-    names = [textwrap.fill(f"{first} × {second}", LINE_LENGTH) for first, second in both]
+    names = [
+        textwrap.fill(f"{first} × {second}", LINE_LENGTH)
+        for first, second in zip(pairs["first"], pairs["second"], strict=True)
+    ]
     if ax is None:
         n_lines = max(name.count("\n") + 1 for name in names)
         width = 6.4 if n_lines == 1 else 9
@@ -163,14 +165,14 @@ def plot_frontier(
     --------
     >>> from privmi import assessment, mondrian
     >>> grid = {"quasi_identifiers": ["age"], "k": [2, 5]}
-    >>> found = assessment.search(pd.DataFrame({"age": range(40)}), mondrian, grid, rng=0)
-    >>> plot_frontier({"Mondrian": found}, utility="distortion").get_ylabel()
+    >>> result = assessment.search(pd.DataFrame({"age": range(40)}), mondrian, grid, rng=0)
+    >>> plot_frontier({"Mondrian": result}, utility="distortion").get_ylabel()
     'Distortion'
     >>> plt.close()
     """
     if not isinstance(searches, Mapping) or not searches:
         raise ValueError("searches must be a dict such as {'Rounding': search(...)}.")
-    settings = pd.concat([found.table for found in searches.values()])
+    settings = pd.concat([search.table for search in searches.values()])
     best = Search(settings, settings[settings["feasible"]], "").frontier(utility)
     if ax is None:
         _, ax = plt.subplots(figsize=(6.4, 4.2))
@@ -178,23 +180,21 @@ def plot_frontier(
     entries = []
     points = []
     patterns = labels if isinstance(labels, Mapping) else {}
-    for (name, found), marker in zip(searches.items(), cycle("os^Dv<>")):
+    for (name, search), marker in zip(searches.items(), cycle("os^Dv<>")):
         style: dict[str, Any] = {"marker": marker, "markersize": 7, "linestyle": ""}
-        (every,) = ax.plot(found.table["risk"], found.table[utility], mfc="none", **style)
-        ax.plot(
-            found.feasible["risk"], found.feasible[utility], c=every.get_color(), **style
-        )
-        entries.append((every, str(name)))
+        tried = search.table
+        (hollow,) = ax.plot(tried["risk"], tried[utility], mfc="none", **style)
+        color = to_hex(hollow.get_color())
+        ax.plot(search.feasible["risk"], search.feasible[utility], c=color, **style)
+        entries.append((hollow, str(name)))
         if labels:
-            texts = _describe_settings(found.table, patterns.get(name))
-            where = {"x": found.table["risk"], "y": found.table[utility]}
-            points.append(
-                pd.DataFrame(where).assign(text=texts, color=to_hex(every.get_color()))
-            )
+            texts = _describe_settings(tried, patterns.get(name))
+            places = pd.DataFrame({"x": tried["risk"], "y": tried[utility]})
+            points.append(places.assign(text=texts, color=color))
     ax.set(xlabel="Re-identification risk", xlim=(-0.03, 1.03), ylabel="Distortion")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     if utility in SHARES:
-        top = max(1, settings[utility].max())  # fidelity can exceed 1
+        top = max(1, settings[utility].max())
         ax.set(ylabel=SHARES[utility], ylim=(-0.04, top + 0.04))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     _legend(ax, [*entries, (frontier, "Frontier")])

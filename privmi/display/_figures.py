@@ -37,6 +37,7 @@ def use_style() -> None:
 
 
 def _four_digits(number: float) -> str:
+    """Write four significant digits, but a large number in full."""
     return f"{number:,.0f}" if abs(number) >= 1e3 else f"{number:z.4g}"
 
 
@@ -55,12 +56,14 @@ def png_base64(figure: Figure, *, crop: bool = True) -> str:
 
 
 def _publish(bundle: dict[str, str], metadata: dict[str, Any] | None = None) -> None:
+    """Show an output in the notebook, given its content for each media type."""
     from IPython.display import display  # needed in notebooks only
 
     display(bundle, metadata=metadata, raw=True)
 
 
 def _caption(text: str) -> dict[str, str]:
+    """Write a caption as HTML and as plain text."""
     html = (
         f'<p class="pm-caption tex2jax_ignore mathjax_ignore"><em>{escape(text)}</em></p>'
     )

@@ -32,6 +32,7 @@ PAIRS_SHOWN = 15
 
 
 def _tag(name: str, text: object) -> str:
+    """Escape a text, and put it in a tag."""
     return f"<{name}>{escape(str(text))}</{name}>"
 
 
@@ -41,18 +42,22 @@ def _noted(text: str, *remarks: str) -> str:
 
 
 def _row(head_html: str, cell_html: str, style: str = "") -> str:
+    """Make a table row of two cells, whose text is already escaped."""
     return f'<tr class="{style}"><th scope="row">{head_html}</th><td>{cell_html}</td></tr>'
 
 
 def _table(style: str, rows: Iterable[str]) -> str:
+    """Put rows in a table."""
     return f'<table class="{style}">{"".join(rows)}</table>'
 
 
 def _list(name: str, items: Iterable[str]) -> str:
+    """Escape texts, and put them in an "ol" or a "ul" list."""
     return f"<{name}>{''.join(_tag('li', item) for item in items)}</{name}>"
 
 
 def _banner(result: Assessment) -> str:
+    """Show the verdict, with the caution that belongs to every report."""
     color, headline, sentence = verdict(result)
     caution = _tag("p", result.to_dict()["caution"])
     return f'<header class="{color}">{_tag("h2", headline)}{_tag("p", sentence)}{caution}</header>'
@@ -67,17 +72,17 @@ def _checks(result: Assessment) -> str:
         rows.append(_row(outcome.capitalize(), sentence, COLORS.get(outcome, "proviso")))
     if not rows:
         return ""
-    return (
-        _table("checks", rows) + f"<p>{_tag('small', WORDS['introductions']['checks'])}</p>"
-    )
+    small_print = _tag("small", WORDS["introductions"]["checks"])
+    return _table("checks", rows) + f"<p>{small_print}</p>"
 
 
-def _facts(result: Assessment, stated: dict[str, Any]) -> str:
+def _facts(result: Assessment, from_user: dict[str, Any]) -> str:
+    """Say what was assessed: the data, its files and its columns' roles."""
     subject = "Location traces" if result.kind == "traces" else "A table"
     if result.n_people:
         people = "one person" if result.n_people == 1 else f"{result.n_people:,} people"
         subject += f" of {people}"
-    facts = {"date": datetime.date.today(), "subject": subject} | stated
+    facts = {"date": datetime.date.today(), "subject": subject} | from_user
     facts |= {role: listed(names) for role, names in result.roles.items()}
     rows = [
         _row(_noted(*words), escape(str(facts[name])))
@@ -88,6 +93,7 @@ def _facts(result: Assessment, stated: dict[str, Any]) -> str:
 
 
 def _guarantee(result: Assessment) -> str:
+    """Show how a synthesizer spent its ε, if the release came from one."""
     if result.guarantee is None:
         return ""
     rows = []
@@ -99,27 +105,27 @@ def _guarantee(result: Assessment) -> str:
 
 
 def _measure_cell(measure: pd.Series) -> str:
+    """Show a value, with its interval and its baseline in small print."""
     if pd.isna(measure["value"]):
         return "not measured"
     unit = measure["unit"]
     remarks = []
     if measure["high"] - measure["low"] > 1e-12:
-        remarks.append(
-            f"likely {amount(measure['low'], unit)} to {amount(measure['high'], unit)}"
-        )
+        low = amount(measure["low"], unit)
+        high = amount(measure["high"], unit)
+        remarks.append(f"likely {low} to {high}")
     if pd.notna(measure["baseline"]):
         remarks.append(f"guessing: {amount(measure['baseline'], unit)}")
     return _noted(amount(measure["value"], unit), *remarks)
 
 
 def _measures(result: Assessment) -> str:
+    """List every measure, with the words that explain it."""
     rows = []
     for name, measure in result.measures.iterrows():
-        is_attack = name in WORDS["attacks"]
+        style = "attack" if name in WORDS["attacks"] else ""
         words = (WORDS["measures"] | WORDS["attacks"]).get(name, [name])
-        rows.append(
-            _row(_noted(*words), _measure_cell(measure), "attack" if is_attack else "")
-        )
+        rows.append(_row(_noted(*words), _measure_cell(measure), style))
     return _tag("p", WORDS["introductions"]["measures"]) + _table("measures", rows)
 
 
@@ -138,10 +144,10 @@ def _information(result: Assessment) -> str:
             cell += f"{side}: {'not measured' if pd.isna(pair[side]) else number}"
             cell += f'<span class="bar {side}" style="width:{width:.0%}"></span>'
         rows.append(_row(escape(f"“{pair['first']}” and “{pair['second']}”"), cell))
-    html = _tag("p", WORDS["introductions"]["information"]) + _table(
-        "pairs", rows[:PAIRS_SHOWN]
-    )
-    if others := rows[PAIRS_SHOWN:]:
+    html = _tag("p", WORDS["introductions"]["information"])
+    html += _table("pairs", rows[:PAIRS_SHOWN])
+    others = rows[PAIRS_SHOWN:]
+    if others:
         summary = _tag("summary", f"Weaker pairs ({len(others):,}), printed only if opened")
         html += f"<details>{summary}{_table('pairs', others)}</details>"
     return html
@@ -189,14 +195,14 @@ def write_report(
         raise ValueError(
             f"assessment must be the result of assess; got {type(assessment).__name__}."
         )
-    stated: dict[str, Any] = dict(files or {})
-    for which in stated:
+    file_names: dict[str, Any] = dict(files or {})
+    for which in file_names:
         one_of("Each key of files", which, FILES)
     steps = next_steps(assessment)
     sections = {
         "The thresholds": _checks(assessment),
         "What to do next": _list("ol", steps) if steps else "",
-        "What was assessed": _facts(assessment, stated | {"mechanism": mechanism}),
+        "What was assessed": _facts(assessment, file_names | {"mechanism": mechanism}),
         "The measures": _measures(assessment),
         "The stated guarantee": _guarantee(assessment),
         "Information between columns": _information(assessment),

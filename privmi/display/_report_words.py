@@ -8,6 +8,7 @@ from privmi.assessment import Assessment
 
 WORDS = tomllib.loads(Path(__file__).with_name("report.toml").read_text("utf-8"))
 UNITS = {"share": "%", "m": "\N{NO-BREAK SPACE}m", "s": "\N{NO-BREAK SPACE}s"}
+CASE_COLORS = {"none": "none", "unsafe": "fail", "useless": "fail", "passed": "pass"}
 
 
 def amount(value: float, unit: str, digits: int = 3) -> str:
@@ -23,10 +24,12 @@ def listed(names: list[Any]) -> str:
 
 
 def _limits_risk(result: Assessment) -> bool:
+    """Tell whether any threshold limits how many people can be recognized."""
     return "max_risk" in result.checks.index or "min_k" in result.checks.index
 
 
 def _has_insecure_noise(result: Assessment) -> bool:
+    """Tell whether the release's guarantee rests on NumPy's noise."""
     return result.guarantee is not None and result.guarantee["source"] == "numpy"
 
 
@@ -36,22 +39,27 @@ def _is_beyond(name: str, check: Any) -> bool:
     return bool(margin < 0 if name.startswith("max") else margin > 0)
 
 
+def _case(result: Assessment) -> str:
+    """Name the verdict, as report.toml does. The gravest case that applies decides."""
+    if result.passed is None:
+        return "none"
+    if result.changed_enough is False:
+        return "unsafe"
+    if not result.passed:
+        return "useless"
+    if result.conditions:
+        return "conditional"
+    if not _limits_risk(result):
+        return "unjudged"
+    if _has_insecure_noise(result):
+        return "insecure"
+    return "passed"
+
+
 def verdict(result: Assessment) -> tuple[str, str, str]:
     """Return the verdict's color, as a class of the page, its headline and a sentence."""
-    if result.passed is None:
-        color, case = "none", "none"
-    elif result.changed_enough is False:
-        color, case = "fail", "unsafe"
-    elif not result.passed:
-        color, case = "fail", "useless"
-    elif result.conditions:
-        color, case = "proviso", "conditional"
-    elif not _limits_risk(result):
-        color, case = "proviso", "unjudged"
-    elif _has_insecure_noise(result):
-        color, case = "proviso", "insecure"
-    else:
-        color, case = "pass", "passed"
+    case = _case(result)
+    color = CASE_COLORS.get(case, "proviso")
     headline, sentence = WORDS["verdicts"][case]
     if result.passed and not _limits_risk(result):
         sentence += " No threshold limits how many people can be recognized."
@@ -107,7 +115,8 @@ def next_steps(result: Assessment) -> list[str]:
         steps.append(advice["unjudged"])
 
     unread = [*result.roles.get("unassessed", []), *result.roles.get("ignored", [])]
-    if unread := [name for name in unread if name not in identifying]:
+    unread = [name for name in unread if name not in identifying]
+    if unread:
         steps.append(advice["unassessed"].format(columns=listed(unread)))
     if result.passed:
         steps.append(advice["passed"])

@@ -85,6 +85,7 @@ def evidence_html(verdict: Verdict) -> str:
 def _derive_verdict(
     kind: str, holds: bool | None, artifact: bool, source_error: bool
 ) -> str:
+    """Name the verdict that follows from the outcome of a check."""
     if kind == "unpublished":
         return "needs unpublished data"
     if not holds:

@@ -24,6 +24,7 @@ def _gain(attribute: Ints, target: Ints) -> float:
 
 
 def _in_base(bits: float, base: float) -> float:
+    """Convert bits to the unit of another base."""
     return bits * (math.log(2) / nats_per_unit(base))
 
 

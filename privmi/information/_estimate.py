@@ -44,6 +44,7 @@ def is_constant(attribute: Attribute) -> bool:
 
 
 def _has_distance_function(axes: Sequence[Scaled] | Sequence[Mapped]) -> bool:
+    """Tell whether any attribute is measured by the user's own function."""
     return any(axis.attribute.function is not None for axis in axes)
 
 

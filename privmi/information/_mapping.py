@@ -37,6 +37,7 @@ FAMILIES = {
 
 
 def _distances(values: Any) -> Floats:
+    """Return finite distances that are not negative, or raise."""
     distances = finite("distances", values)
     if (distances < 0).any():
         raise ValueError(f"distances must be 0 or more; got {distances.min():g}.")
@@ -44,6 +45,7 @@ def _distances(values: Any) -> Floats:
 
 
 def _shares(values: Any) -> Floats:
+    """Return numbers from 0 to 1, or raise."""
     shares = finite("shares", values)
     outside = shares[(shares < 0) | (shares > 1)]
     if outside.size:

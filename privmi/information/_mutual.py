@@ -27,7 +27,7 @@ def _comparable(
         return [scaled(attribute) for attribute in attributes]
 
     mappings = mapping if isinstance(mapping, tuple | list) else [mapping] * len(attributes)
-    are_functions = all(each is None or callable(each) for each in mappings)
+    are_functions = all(given is None or callable(given) for given in mappings)
     if len(mappings) != len(attributes) or not are_functions:
         raise ValueError(
             f"mapping must be a function, or one for each attribute; got {mapping!r}."

@@ -100,6 +100,7 @@ def _shuffled(blocks: Ints, rng: np.random.Generator) -> Ints:
 
 
 def _estimate_on(attributes: Sequence[Attribute], rows: Any, k: int) -> float:
+    """Estimate the information from a part of the rows."""
     axes = [scaled(attribute.take(rows)) for attribute in attributes]
     return estimate(axes, k, part_of=len(attributes[0]))
 

@@ -110,8 +110,8 @@ def _count_copies(attributes: Sequence[Attribute]) -> int:
     for i, values in enumerate(parts):
         # A repeat is no surprise if the row with the next value agrees in the rest too.
         order = np.lexsort(values.T)
-        rest = np.hstack(parts[:i] + parts[i + 1 :])[order]
-        next_differs = np.diff(rest, axis=0).any(axis=1)
+        other_parts = np.hstack(parts[:i] + parts[i + 1 :])[order]
+        next_differs = np.diff(other_parts, axis=0).any(axis=1)
         n_surprises = np.count_nonzero(is_repeated[order[:-1]] & next_differs)
         n_close = max(_count_close_values(column) for column in values.T)
         if n_surprises >= MIN_SURPRISES and n_close < n_surprises / 4:

@@ -92,7 +92,7 @@ class Budget:
     @property
     def remaining(self) -> float:
         """The ε that is left."""
-        return self._left("epsilon")
+        return self._remaining("epsilon")
 
     @property
     def ledger(self) -> pd.DataFrame:
@@ -135,14 +135,14 @@ class Budget:
             for name, total in self._total.items():
                 if spent[name] > total * (1 + _ROUNDING):
                     raise BudgetExceededError(
-                        f"{name}={cost[name]:g} is more than the {self._left(name):g} left "
+                        f"{name}={cost[name]:g} is more than the {self._remaining(name):g} left "
                         f"of {total:g}. Spend less, or stop releasing."
                     )
             self._spent = spent
             self._entries.append((label, epsilon, delta))
         return epsilon
 
-    def _left(self, name: str) -> float:
+    def _remaining(self, name: str) -> float:
         total = self._total[name]
         spent = float(self._spent[name])
         return 0.0 if math.isclose(total, spent, rel_tol=_ROUNDING) else total - spent

@@ -14,6 +14,7 @@ HEX_DIGITS = 16
 
 
 def _pseudonym(key: bytes, value: Any) -> str:
+    """Hash one value under a secret key."""
     # One missing value turns a column of integers into floats: 7.0 is still id 7.
     if isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)

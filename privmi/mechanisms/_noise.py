@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_ndtr
 
-from privmi._core.checks import Floats, Seed, finite, one_of, positive, probability
+from privmi._core.checks import Seed, finite, positive, probability
 from privmi._core.sphere import as_positions, destination
 from privmi.mechanisms._leftovers import warn_of_true_positions
+from privmi.mechanisms._opendp import add_opendp_noise, check_source
 
 
 def laplace(
@@ -226,35 +227,17 @@ def planar_laplace(data: Any, *, epsilon: float, rng: Seed = None) -> Any:
 
 def _add_noise(values: Any, distribution: str, scale: float, rng: Seed, source: str) -> Any:
     """Add "laplace" or "normal" noise, and keep the form and labels of `values`."""
-    one_of("source", source, ["numpy", "opendp"])
+    check_source(source, rng)
     positive("The noise scale, which sensitivity and epsilon set,", scale)
     answers = finite("values", values)
     if source == "numpy":
         rng = np.random.default_rng(rng)
         draw = rng.laplace if distribution == "laplace" else rng.normal
         noisy = answers + draw(0, scale, answers.shape)
-    elif rng is None:
-        noisy = _add_opendp_noise(answers, distribution, scale)
     else:
-        raise ValueError(f"OpenDP's noise cannot be seeded; leave out rng (got {rng!r}).")
+        noisy = add_opendp_noise(answers, distribution, scale)
     if isinstance(values, pd.DataFrame):
         return pd.DataFrame(noisy, index=values.index, columns=values.columns)
     if isinstance(values, pd.Series):
         return pd.Series(noisy, index=values.index, name=values.name)
     return noisy if answers.ndim else float(noisy)
-
-
-def _add_opendp_noise(answers: Floats, distribution: str, scale: float) -> Floats:
-    try:
-        import opendp.prelude as dp
-    except ImportError as error:
-        raise ImportError(
-            'source="opendp" needs OpenDP, which is not installed: pip install opendp'
-        ) from error
-    dp.enable_features("contrib")
-    domain = dp.vector_domain(dp.atom_domain(T=float, nan=False))
-    if distribution == "laplace":
-        mechanism = dp.m.make_laplace(domain, dp.l1_distance(T=float), scale)
-    else:
-        mechanism = dp.m.make_gaussian(domain, dp.l2_distance(T=float), scale)
-    return np.reshape(mechanism(answers.ravel().tolist()), answers.shape)

@@ -11,7 +11,7 @@ from privmi._core.cells import GENERALIZED
 from privmi._core.checks import as_list
 from privmi.readers._dates import is_full_date, read_dates
 from privmi.readers._numbers import NUMBER, is_number, plain, to_floats
-from privmi.readers._sheet import Cells, Sheet, as_text
+from privmi.readers._sheet import Cells, Sheet, text_column
 from privmi.readers._source import quote
 
 # A leading zero, a telephone number, or more digits than a float keeps.
@@ -32,9 +32,10 @@ class _Column:
         filled = np.where(cells == "", np.array(None), cells)
         self.codes, self.distinct = pd.factorize(filled)  # an empty cell's code is -1
         self.plain = list(map(plain, self.distinct))
-        self.marks = {
-            m for m, form in NUMBER.items() if all(map(form.fullmatch, self.plain))
-        }
+        self.marks = set()
+        for mark, number in NUMBER.items():
+            if all(map(number.fullmatch, self.plain)):
+                self.marks.add(mark)
         self.is_code = bool(self.marks) and any(map(_CODE.fullmatch, self.plain))
         if self.is_code or not self.plain:
             self.marks = set()
@@ -92,20 +93,21 @@ def _mark(column: _Column, decimal: str | None, proven: set[str]) -> str | None:
 def _dates(column: _Column, dayfirst: bool | None) -> pd.Series | None:
     """Convert a column of dates, or return None if it must stay text."""
     sheet = column.sheet.first_rows(column.codes)
-    times, zoned = read_dates(sheet, column.name, column.distinct, dayfirst)
-    odd = np.isnat(times) | (zoned != zoned[0])
-    if odd.any():
-        index = int(odd.argmax())
+    times, has_zone = read_dates(sheet, column.name, column.distinct, dayfirst)
+    is_stray = np.isnat(times) | (has_zone != has_zone[0])
+    if is_stray.any():
+        index = int(is_stray.argmax())
         fault = (
             "is no valid date" if np.isnat(times[index]) else "differs in stating a zone"
         )
         _note_text(column, index, fault)
         return None
     dates = column.spread(times)
-    return dates.dt.tz_localize("UTC") if zoned[0] else dates
+    return dates.dt.tz_localize("UTC") if has_zone[0] else dates
 
 
 def _note_text(column: _Column, index: int, fault: str) -> None:
+    """Note the cell that keeps a column from being numbers or dates."""
     cell = quote(column.distinct[index])
     column.sheet.source.note(
         f"{cell} {fault}, so the column stays text. Pass missing=[{cell}] if it marks a "
@@ -125,11 +127,13 @@ def _check_strays(column: _Column) -> None:
         )
     for fits, fault in [(is_number, "is no number"), (is_full_date, "is no date")]:
         if 2 * sum(map(fits, sample)) > len(sample):
-            odd = [i for i, cell in enumerate(column.distinct) if not fits(cell)]
-            strays = [i for i in odd if not GENERALIZED.fullmatch(column.distinct[i][:100])]
+            misfits = [i for i, cell in enumerate(column.distinct) if not fits(cell)]
+            strays = [
+                i for i in misfits if not GENERALIZED.fullmatch(column.distinct[i][:100])
+            ]
             if strays:
                 _note_text(column, strays[0], fault)
-            elif not odd and not column.is_code:
+            elif not misfits and not column.is_code:
                 column.sheet.source.note(
                     f"the numbers in column {quote(column.name)} do not all fit the file's "
                     "decimal mark, so it stays text. Mend them, or pass decimal, or "
@@ -162,7 +166,8 @@ def _numbers(column: _Column, mark: str) -> pd.Series | None:
 
 def _convert(column: _Column, mark: str | None, dayfirst: bool | None) -> pd.Series:
     """Make numbers, booleans or dates of a column if every cell is one, or else text."""
-    if mark and (numbers := _numbers(column, mark)) is not None:
+    numbers = _numbers(column, mark) if mark else None
+    if numbers is not None:
         return numbers
     if not len(column.distinct):
         return pd.Series(np.nan, index=range(len(column.cells)))
@@ -171,11 +176,12 @@ def _convert(column: _Column, mark: str | None, dayfirst: bool | None) -> pd.Ser
         has_gaps = column.codes.min() < 0
         return column.spread(truths).astype("boolean" if has_gaps else bool)
     if all(map(is_full_date, column.distinct)):
-        if (dates := _dates(column, dayfirst)) is not None:
+        dates = _dates(column, dayfirst)
+        if dates is not None:
             return dates
     else:
         _check_strays(column)
-    return as_text(column.cells)
+    return text_column(column.cells)
 
 
 def blank_missing(sheet: Sheet, missing: Iterable[str]) -> None:
@@ -209,5 +215,5 @@ def typed_columns(
             mark = _mark(columns[name], decimal, marks)
             typed[name] = _convert(columns[name], mark, dayfirst)
         else:
-            typed[name] = as_text(cells)
+            typed[name] = text_column(cells)
     return typed

@@ -16,7 +16,7 @@ _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?(?P<zone>Z|[-+]\d\d:\d\d)?)?",
     re.ASCII,
 )
-_WRITTEN = re.compile(
+_ANY_FORM = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<first>\d{1,4}|[a-z]{3,9})[-/. ] ?"
     r"(?P<second>\d{1,2}|[a-z]{3,9})[-/., ] ?"
@@ -39,7 +39,8 @@ _MONTHS = {
 
 
 def _match(cell: str) -> re.Match[str] | None:
-    return _WRITTEN.fullmatch(cell.replace("\u202f", " ").replace("\xa0", " "))
+    """Find the parts of a date in any common form, whatever spaces it uses."""
+    return _ANY_FORM.fullmatch(cell.replace("\u202f", " ").replace("\xa0", " "))
 
 
 def is_full_date(cell: str) -> bool:
@@ -136,17 +137,17 @@ def read_dates(
     """Return datetimes, NaT where unreadable, and whether each cell stated its zone."""
     iso = np.full(len(cells), "", dtype=object)
     has_zone = np.zeros(len(cells), dtype=bool)
-    written = {}
+    other_forms = {}
     for row, cell in enumerate(cells):
         if date := _ISO.fullmatch(cell):
             iso[row] = cell
             has_zone[row] = date["zone"] is not None
         elif date := _match(cell):
-            written[row] = date
+            other_forms[row] = date
             has_zone[row] = bool(date["utc"] or date["sign"])
     if dayfirst is None:
-        dayfirst = _find_dayfirst(sheet, column, written)
-    for row, date in written.items():
+        dayfirst = _find_dayfirst(sheet, column, other_forms)
+    for row, date in other_forms.items():
         cell = _to_iso(date, dayfirst)
         if _ISO.fullmatch(cell):
             iso[row] = cell

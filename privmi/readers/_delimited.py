@@ -20,6 +20,7 @@ _PLT_NAMES = ["lat", "lon", "zero", "altitude_ft", "days", "date", "time"]
 
 
 def _rows(source: Source, content: bytes, sep: str) -> Iterator[Row]:
+    """Yield the cells of each row, with the line on which it starts."""
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
     reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
     line = 1

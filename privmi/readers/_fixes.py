@@ -25,7 +25,8 @@ def joined(sheet: Sheet, names: list[str]) -> Cells:
     """Join a date and a time of day, or more parts; empty where any part is."""
     if not names:
         return sheet.repeated("")
-    cells, *others = (sheet.columns[name] for name in names)
+    cells = sheet.columns[names[0]]
+    others = [sheet.columns[name] for name in names[1:]]
     if others:  # a column of dates may carry a midnight of its own
         codes, dates = pd.factorize(cells)
         midnight = re.compile(r"[T ]0?0:00(:00(\.0+)?)?$")
@@ -101,17 +102,17 @@ def account(
         if names:
             first += ": " + ", ".join(quote(sheet.columns[name][rows[0]]) for name in names)
         parts.append(f"{len(rows):,} {reason} (first in {first})")
-    kept = int(keep.sum())
-    if not kept:
+    n_kept = int(keep.sum())
+    if not n_kept:
         advice = _ADVICE.get(max(counts, key=lambda reason: counts[reason]), "")
         raise sheet.source.error(f"no usable fixes: {'; '.join(parts)}. {advice}".strip())
-    summary = summarize(kept, counts, parts)
-    left = sheet.take(~keep)
+    summary = summarize(n_kept, counts, parts)
+    left_out = sheet.take(~keep)
     index = pd.MultiIndex.from_arrays(
-        [reasons[~keep], left.lines], names=["reason", left.unit]
+        [reasons[~keep], left_out.lines], names=["reason", left_out.unit]
     )
-    table = pd.DataFrame(left.columns, index=index, dtype="str")
-    return keep, ReadReport(kept, counts, table, sheet.source.message(summary))
+    table = pd.DataFrame(left_out.columns, index=index, dtype="str")
+    return keep, ReadReport(n_kept, counts, table, sheet.source.message(summary))
 
 
 def _natural_ranks(column: pd.Series) -> Ints:

@@ -22,6 +22,7 @@ _COORDINATES = ("lon", "lat", "ele", "fourth_coordinate")
 
 
 def _position(values: Any) -> Record:
+    """Name the coordinates of one GeoJSON position."""
     position = {"lat": "", "lon": ""}
     values = values if isinstance(values, list) else [values]
     for name, value in zip(_COORDINATES, values, strict=False):
@@ -46,6 +47,7 @@ def _joined(properties: Record, own_fields: Record) -> Record:
 
 
 def _geometries(geometry: Any) -> Iterator[dict[str, Any]]:
+    """Yield a geometry, or else each one that a collection holds."""
     if not isinstance(geometry, dict):
         yield {"type": "Point"}  # a feature with no place: counted as a fix without one
     elif geometry.get("type") == "GeometryCollection":
@@ -99,6 +101,7 @@ def _line(
 
 
 def _features(source: Source, document: Any) -> list[Any]:
+    """List the features of a GeoJSON document, which must be in WGS 84."""
     if not isinstance(document, dict) or "type" not in document:
         raise source.error(
             "the JSON has no 'type', so it is not GeoJSON, and it is no Google "

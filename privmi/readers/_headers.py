@@ -38,10 +38,12 @@ _OTHER_ZONE = re.compile(
 
 
 def _remarks(name: str) -> str:
+    """Return what a column's name says in brackets."""
     return " ".join(remark[1:-1].strip() for remark in BRACKETS.findall(name))
 
 
 def _words(text: str) -> set[str]:
+    """Split a text into its words, in lower case."""
     return set(re.findall(r"[^\W_]+", text.casefold()))
 
 

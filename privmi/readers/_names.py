@@ -18,6 +18,7 @@ _CLOCK = re.compile(r"\d{1,2}(:\d\d|\.\d\d\.\d\d(?!\d))")
 
 
 def _no_column(sheet: Sheet, role: str) -> str:
+    """Write the message for a role that no column fills."""
     return sheet.source.message(
         f"found no {role} column among {listing(sheet.columns)}. Name it with "
         f"{role}='...', or check sep and header_line."
@@ -42,6 +43,7 @@ def _only_one(sheet: Sheet, role: str, candidates: list[str]) -> list[str]:
 
 
 def _time_columns(sheet: Sheet, free: list[str]) -> list[str]:
+    """Find one column of times, or else a date with any time of day beside it."""
     dates = [name for name in free if role_of(name) == "date"]
     times = _only_one(sheet, "time", [name for name in free if role_of(name) == "time"])
     if times:
@@ -58,6 +60,7 @@ def _time_columns(sheet: Sheet, free: list[str]) -> list[str]:
 
 
 def _holds_hemispheres(sheet: Sheet, name: str, role: str) -> bool:
+    """Tell whether most cells of a column name a hemisphere, such as N or south."""
     spellings = {text for word in DIRECTIONS[role] for text in (word, word[0])}
     cells = [cell.casefold() for cell in sheet.columns[name] if cell]
     return 2 * sum(cell in spellings for cell in cells) > len(cells)

@@ -15,6 +15,7 @@ _PLAIN_FORMS = str.maketrans(
 
 
 def _grammar(mark: str, group: str) -> re.Pattern[str]:
+    """Make the pattern of a number with this decimal mark and this thousands mark."""
     integer = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)"
     number = rf"[-+]?(?:{integer}(?:[{mark}]\d+)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,3}})?"
     return re.compile(number, re.ASCII)

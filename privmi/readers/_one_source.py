@@ -1,6 +1,6 @@
 """Read the traces in one file or one DataFrame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from privmi.readers._names import choose_columns
 from privmi.readers._numbers import ungrouped
 from privmi.readers._report import ReadReport
 from privmi.readers._rows import Layout
-from privmi.readers._sheet import Sheet, as_text, unused_name
+from privmi.readers._sheet import Sheet, text_column, unused_name
 from privmi.readers._source import Source, listing, quote
 from privmi.readers._timeline import is_timeline, read_timeline
 from privmi.readers._times import TimeOptions, read_times
@@ -115,8 +115,8 @@ def _make_fixes(
     keep, report = _fixes.account(sheet, faults)
 
     columns = {
-        "id": as_text(ids[keep]),
-        "trip": as_text(trips[keep]),
+        "id": text_column(ids[keep]),
+        "trip": text_column(trips[keep]),
         "time": pd.Series((times + delays)[keep]).dt.tz_localize("UTC"),
         "lat": lat[keep],
         "lon": lon[keep],
@@ -137,6 +137,43 @@ def _note_second_positions(sheet: Sheet, fixes: pd.DataFrame) -> None:
             )
 
 
+def _unused_columns(sheet: Sheet, chosen: dict[str, list[str]]) -> Sheet:
+    """Keep the columns that gave no part of a fix."""
+    columns = {}
+    for name, cells in sheet.columns.items():
+        is_used = any(name in names for names in chosen.values())
+        # The fields of waypoints that were left out would be empty columns.
+        is_empty = sheet.excluded is not None and not any(cells)
+        if not is_used and not is_empty:
+            columns[name] = cells
+    return replace(sheet, columns=columns)
+
+
+def _columns_from_frame(
+    sheet: Sheet, frame: pd.DataFrame, text: list[str]
+) -> dict[str, pd.Series]:
+    """Take a sheet's columns from the DataFrame that it shows, so they keep their types."""
+    rows = frame.iloc[sheet.lines - 1].reset_index(drop=True)
+    columns = {}
+    for name, cells in sheet.columns.items():
+        if name in text or name not in rows:
+            columns[name] = text_column(cells)
+        else:
+            marked_missing = rows[name].notna() & (cells == "")
+            columns[name] = rows[name].mask(marked_missing)
+    return columns
+
+
+def _beside(fixes: pd.DataFrame, others: dict[str, pd.Series]) -> pd.DataFrame:
+    """Put other columns beside the fixes, and rename any that has a standard name."""
+    renamed = {}
+    for name, column in others.items():
+        if name in fixes:
+            name = unused_name(name, [*fixes, *others])
+        renamed[name] = column
+    return fixes.join(pd.DataFrame(renamed))
+
+
 def read_sheet(
     sheet: Sheet, options: Options, frame: pd.DataFrame | None = None
 ) -> Reading:
@@ -150,37 +187,21 @@ def read_sheet(
         _fixes.note_doubtful_ids(sheet, fixes, chosen)
 
     sheet = sheet.take(keep)
-    degrees = "".join(sheet.columns[chosen["lat"][0]][:1000])
-    for name, cells in list(sheet.columns.items()):
-        is_used = any(name in names for names in chosen.values())
-        # The fields of waypoints that were left out would be empty columns.
-        if is_used or (sheet.excluded is not None and not any(cells)):
-            del sheet.columns[name]
-    _note_second_positions(sheet, fixes)
-
+    unused = _unused_columns(sheet, chosen)
+    _note_second_positions(unused, fixes)
     if frame is None:
+        # The latitudes show which decimal mark the file uses.
+        latitudes = "".join(sheet.columns[chosen["lat"][0]][:1000])
         others = typed_columns(
-            sheet,
+            unused,
             text=text,
             decimal=options.layout.decimal,
             dayfirst=options.times.dayfirst,
-            proven=[mark for mark in ".," if mark in degrees],
+            proven=[mark for mark in ".," if mark in latitudes],
         )
     else:
-        rows = frame.iloc[sheet.lines - 1].reset_index(drop=True)
-        others = {}
-        for name, cells in sheet.columns.items():
-            if name in text or name not in rows:
-                others[name] = as_text(cells)
-            else:
-                marked_missing = rows[name].notna() & (cells == "")
-                others[name] = rows[name].mask(marked_missing)
-    renamed = {}
-    for name, column in others.items():
-        if name in fixes:
-            name = unused_name(name, [*fixes, *others])
-        renamed[name] = column
-    return Reading(fixes.join(pd.DataFrame(renamed)), report, has_ids=bool(chosen["id"]))
+        others = _columns_from_frame(unused, frame, text)
+    return Reading(_beside(fixes, others), report, has_ids=bool(chosen["id"]))
 
 
 def read_frame(frame: pd.DataFrame, source: Source, options: Options) -> Reading:

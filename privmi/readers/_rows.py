@@ -41,6 +41,7 @@ class Layout:
 
 
 def _filled(cells: list[str]) -> int:
+    """Count the cells that are not blank."""
     return sum(bool(cell.strip()) for cell in cells)
 
 
@@ -54,7 +55,8 @@ def _find_header(source: Source, sample: list[Row], unit: str) -> int:
         if 2 * counts[index] > width or after_row_labels:
             break
     line, cells = sample[index]
-    if value := next((cell for cell in cells if _VALUE.fullmatch(cell.strip())), None):
+    value = next((cell for cell in cells if _VALUE.fullmatch(cell.strip())), None)
+    if value:
         raise source.error(
             f"expected column names but found the value {quote(value)}. Pass names=[...] "
             "if the file has no header, or header_line to say where it is.",
@@ -146,6 +148,7 @@ def from_rows(
 
 
 def _name_columns(sheet: Sheet, names: list[str], grid: Cells) -> None:
+    """Add the columns of a grid to a sheet, and refuse missing or repeated names."""
     for position, (name, cells) in enumerate(zip(names, grid.T, strict=True)):
         if not name and not any(cells):
             continue

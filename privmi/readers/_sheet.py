@@ -94,6 +94,6 @@ def from_records(
     return Sheet(source, columns, np.array(lines, dtype=np.int64), unit)
 
 
-def as_text(cells: Cells) -> pd.Series:
+def text_column(cells: Cells) -> pd.Series:
     """Keep cells as they are written, with empty ones missing."""
     return pd.Series(np.where(cells == "", np.array(None), cells), dtype="str")

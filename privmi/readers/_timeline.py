@@ -55,6 +55,7 @@ def _lat_lon(place: Any) -> list[str]:
 
 
 def _fix(kind: str, place: Any, time: Any) -> Fix:
+    """Make a fix from a place and a time, with its accuracy if that is given."""
     lat, lon = _lat_lon(place)
     fix = {"time": text_of(time), "lat": lat, "lon": lon, "kind": kind}
     details = object_in(place)
@@ -81,6 +82,7 @@ def _timestamp(entry: Entry, name: str) -> Any:
 
 
 def _phone_fixes(entry: Entry) -> Iterator[Fix]:
+    """Yield the fixes in one entry of a phone's export."""
     start = entry.get("startTime")
     end = entry.get("endTime")
     if entry.get("timelinePath"):
@@ -103,6 +105,7 @@ def _phone_fixes(entry: Entry) -> Iterator[Fix]:
 
 
 def _takeout_fixes(entry: Entry) -> Iterator[Fix]:
+    """Yield the fixes in one entry of a Takeout export."""
     if entry.keys() & {"latitudeE7", "timestamp", "timestampMs"}:
         yield _fix("raw", entry, _timestamp(entry, "timestamp"))
     for name, (kind, first_place, last_place) in _TAKEOUT_SEGMENTS.items():

@@ -36,6 +36,7 @@ def _parsing(source: Source) -> Iterator[None]:
 
 
 def _cell_text(cell: Any, decimal: str) -> str:
+    """Write a cell's value as a CSV file would hold it."""
     value = cell.value
     if value is None:
         return ""
@@ -51,6 +52,7 @@ def _cell_text(cell: Any, decimal: str) -> str:
 
 
 def _cells(source: Source, worksheet: Any) -> Iterator[tuple[int, Any]]:
+    """Yield each row's number and cells, within the limit on size."""
     worksheet.reset_dimensions()  # some programs state the sheet's size wrongly
     count = 0
     for number, cells in enumerate(worksheet.iter_rows(), 1):
@@ -71,6 +73,7 @@ def _width(source: Source, worksheet: Any) -> int:
 
 
 def _choose(source: Source, book: Any, name: str | None) -> Any:
+    """Return the sheet that was named, or else the visible one that holds a table."""
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if name is not None:
         if name not in sheets:
@@ -118,7 +121,8 @@ def _read_rows(source: File, layout: Layout) -> tuple[list[Row], datetime.dateti
     formulas = {}  # for each row that has any, the positions of its formulas
     for number, cells in _cells(source, worksheet):
         rows.append((number, [_cell_text(cell, decimal) for cell in cells]))
-        if positions := [i for i, cell in enumerate(cells) if cell.data_type == "f"]:
+        positions = [i for i, cell in enumerate(cells) if cell.data_type == "f"]
+        if positions:
             formulas[number] = positions
     if formulas:
         for number, cells in _cells(source, load(results=True)[worksheet.title]):

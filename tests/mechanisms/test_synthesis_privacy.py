@@ -19,8 +19,8 @@ from privmi.mechanisms import (
     ngram_synthesis,
     synthesize_traces,
 )
+from privmi.mechanisms._opendp import opendp_noisy_max
 from privmi.mechanisms._synthesis._histograms import Model
-from privmi.mechanisms._synthesis._release import opendp_noisy_max
 from privmi.mechanisms._synthesis._trips import POINTS
 
 CITY = commuters(150, days=1, rng=0)

@@ -65,6 +65,7 @@ def _count_within(tree: Tree, inner: Floats, outer: Floats) -> Ball:
 
 
 def _count_ball(tree: Tree, radius: Floats, tolerance: float) -> Ball:
+    """Count each point's neighbors inside its radius, and those tied at the edge."""
     inner = radius - tolerance
     outer = radius + tolerance
     # These squares keep their sign, so that a negative radius still holds nothing.

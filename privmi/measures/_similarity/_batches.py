@@ -37,8 +37,8 @@ def batch_slices(lengths: Ints, settings: Settings) -> Iterator[slice]:
     always_alone = callable(settings.space) or settings.measure == "frechet"
     start = 0
     while start < len(lengths):
-        most = LANES * max(1, SHORT_TRACK // lengths[start])
-        candidates = lengths[start : start + most]
+        max_size = LANES * max(1, SHORT_TRACK // lengths[start])
+        candidates = lengths[start : start + max_size]
         if settings.window is not None:  # to share a band, lanes need equal lengths
             candidates = candidates[candidates == candidates[0]]
 

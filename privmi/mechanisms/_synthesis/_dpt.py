@@ -142,10 +142,10 @@ def dpt(
     use = ledger.count("grid use", stack.level[nodes], weights, len(sizes), epsilon=budget)
     people = max(use.sum(), 1)
     tree_budget = (1 - SELECTION_SHARE) * epsilon
-    kept, height = _select(np.maximum(use, 0), sizes, max_height, tree_budget)
+    chosen_sizes, height = _select(np.maximum(use, 0), sizes, max_height, tree_budget)
 
     # Count the starts, and each depth of the trees, on the grids that were kept.
-    stack = GridStack(kept)
+    stack = GridStack(chosen_sizes)
     budget = tree_budget / (height + 1)
     nodes, symbols, node_trip = stack.encode(points, trip)
     first_nodes = nodes[symbols == START]
@@ -166,6 +166,7 @@ def dpt(
 
 
 def _grid_sizes(grid_size: int, n_grids: int, max_height: int) -> Ints:
+    """List the number of cells along the side of each grid, from fine to coarse."""
     grid_size = whole_number("grid_size", grid_size)
     halvings = whole_number("n_grids", n_grids) - 1
     if grid_size % 2**halvings:
@@ -184,15 +185,17 @@ def _select(use: Floats, sizes: Ints, max_height: int, epsilon: float) -> tuple[
     signal = use**2 / sizes**2
 
     def error(option: tuple[slice, int]) -> float:
-        kept, height = option
-        nodes = (sizes[kept] ** 2).sum() * sum(SYMBOLS**depth for depth in range(height))
-        lost = max_height * signal.sum() - height * signal[kept].sum()
-        return nodes * 2 * ((height + 1) / epsilon) ** 2 + lost
+        grids, height = option
+        nodes_per_tree = sum(SYMBOLS**depth for depth in range(height))
+        n_nodes = (sizes[grids] ** 2).sum() * nodes_per_tree
+        scale = (height + 1) / epsilon
+        lost = max_height * signal.sum() - height * signal[grids].sum()
+        return n_nodes * 2 * scale**2 + lost
 
     runs = [slice(*ends) for ends in combinations(range(len(sizes) + 1), 2)]
     heights = range(2, max_height + 1)
-    kept, height = min(product(runs, heights), key=error)
-    return sizes[kept], height
+    grids, height = min(product(runs, heights), key=error)
+    return sizes[grids], height
 
 
 def _count_grams(

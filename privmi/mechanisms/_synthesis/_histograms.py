@@ -119,14 +119,14 @@ def measure(survey: Survey, speed: Floats, meters: Floats) -> Model:
 
     # Use as many zones as leave each direction about the scale of the noise.
     n_zones = survey.count * survey.budget["headings"] / DIRECTIONS
-    halvings = _halvings(n_zones, most=8)
+    halvings = _halvings(n_zones, limit=8)
     road_zone = zones(roads, halvings, meters)
     rule = partial(heading_cells, zone=road_zone)
     tables["headings"] = survey.histogram("headings", rule, 2**halvings * DIRECTIONS)
 
     # Use as many zones as leave each pair about three times the scale of the noise.
     n_pairs = survey.count * survey.budget["pairs"] / 3
-    halvings = _halvings(math.sqrt(n_pairs), most=6)
+    halvings = _halvings(math.sqrt(n_pairs), limit=6)
     rule = partial(pair_cells, zone=zones(ends, halvings, meters), n_zones=2**halvings)
     tables["pairs"] = survey.histogram("pairs", rule, 4**halvings)
 
@@ -148,9 +148,9 @@ def measure(survey: Survey, speed: Floats, meters: Floats) -> Model:
     )
 
 
-def _halvings(n_zones: float, most: int) -> int:
+def _halvings(n_zones: float, limit: int) -> int:
     """Say how often to halve the map, to get about this many zones."""
-    return min(max(round(math.log2(n_zones)), 1), most)
+    return min(max(round(math.log2(n_zones)), 1), limit)
 
 
 def zones(density: Floats, halvings: int, meters: Floats) -> Ints:
@@ -177,14 +177,17 @@ def bin_of(values: Floats, edges: Floats) -> Ints:
 
 
 def _cells(points: Floats, size: int) -> Ints:
+    """Find the grid cell of each point of each trip."""
     return cell_of(points.reshape(-1, 2), size).reshape(points.shape[:2])
 
 
 def end_pixels(trips: EvenTrips) -> Ints:
+    """Find the pixels in which each trip starts and ends."""
     return _cells(trips.points[:, [0, -1]], SIZE)
 
 
 def road_pixels(trips: EvenTrips) -> Ints:
+    """Find the pixel of every point of each trip."""
     return _cells(trips.points, SIZE)
 
 
@@ -214,12 +217,15 @@ def timing_cells(trips: EvenTrips, zone: Ints) -> Ints:
 
 
 def distance_cells(trips: EvenTrips, meters: Floats) -> Ints:
+    """Bin the distance from start to end, as a share of the map's diagonal."""
     return bin_of(trips.distance(meters) / math.hypot(*meters), DISTANCES)
 
 
 def detour_cells(trips: EvenTrips, meters: Floats) -> Ints:
+    """Bin each trip's length, as a multiple of the distance from start to end."""
     return bin_of(trips.length / np.maximum(trips.distance(meters), 1), DETOURS)
 
 
 def hour_cells(trips: EvenTrips) -> Ints:
+    """Bin the time of day of each trip."""
     return bin_of(trips.hour, HOURS)

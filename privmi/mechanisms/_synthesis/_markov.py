@@ -14,6 +14,7 @@ Gram = tuple[Hashable, ...]
 
 
 def _distinct(sequences: Iterable[Iterable[Hashable]]) -> Counter[Gram]:
+    """Count how often each sequence occurs, after checking its symbols."""
     if isinstance(sequences, str | pd.DataFrame):
         raise ValueError(
             f"sequences must be a list of sequences; got a {type(sequences).__name__}. "

@@ -62,6 +62,7 @@ def _as_numbers(traces: pd.DataFrame) -> pd.DataFrame:
 
 
 def _codes(labels: pd.Series) -> Floats:
+    """Give each label a number, with NaN for one that is missing or unusable."""
     if labels.dtype == object:
         labels = labels.where(labels.map(pd.api.types.is_hashable).astype(bool))
     codes, _ = pd.factorize(labels)
@@ -69,6 +70,7 @@ def _codes(labels: pd.Series) -> Floats:
 
 
 def _floats(column: pd.Series) -> Floats:
+    """Read a column as finite numbers, with NaN for anything else."""
     if column.dtype.kind in "biuf":
         values = column.to_numpy(float, na_value=np.nan)
     else:
@@ -87,6 +89,7 @@ def _number(value: Any) -> float:
 
 
 def _seconds(times: pd.Series) -> Floats:
+    """Read times of any type as seconds, with NaN for one that is unreadable."""
     if pd.api.types.is_numeric_dtype(times):
         return _floats(times)
     if times.dtype.kind == "m":
@@ -102,6 +105,7 @@ def _seconds(times: pd.Series) -> Floats:
 
 
 def _since_1970(times: pd.Series) -> Floats:
+    """Read dates as seconds since 1970, with NaN for one that is unreadable."""
     # The format is fixed, because pandas would otherwise guess it from the first record.
     dates = pd.to_datetime(times, utc=True, errors="coerce", format="ISO8601")
     elapsed = dates.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")

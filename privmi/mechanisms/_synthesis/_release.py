@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privmi._core.checks import Floats, Ints, Seed, one_of, whole_number
+from privmi._core.checks import Floats, Ints, Seed, whole_number
 from privmi._core.grid import Box, as_box
 from privmi._core.result import Result
 from privmi._core.tracks import expand
 from privmi.mechanisms._noise import laplace
+from privmi.mechanisms._opendp import check_source, opendp_noisy_max
 from privmi.mechanisms._selection import exponential
 
 # Noise at a tiny epsilon, or a fine grid, can ask for more than a computer's memory holds.
@@ -71,11 +72,7 @@ class Ledger:
     """Draws the noise for every look at the data, and records each look."""
 
     def __init__(self, rng: Seed, source: str = "numpy") -> None:
-        one_of("source", source, ["numpy", "opendp"])
-        if source == "opendp" and rng is not None:
-            raise ValueError(
-                f"OpenDP's noise cannot be seeded; leave out rng (got {rng!r})."
-            )
+        check_source(source, rng)
         self.source = source
         self.rng = np.random.default_rng(rng)
         self.rows: dict[str, tuple[str, float, float]] = {}
@@ -84,6 +81,7 @@ class Ledger:
     def record(
         self, step: str, noisy: Any, mechanism: str, sensitivity: float, epsilon: float
     ) -> None:
+        """Note one look at the data: what it showed, and what it cost."""
         self.rows[step] = (mechanism, float(sensitivity), float(epsilon))
         self.statistics[step] = noisy
 
@@ -131,16 +129,6 @@ class Ledger:
         )
         epsilon = float(ledger["epsilon"].sum())
         return Synthesis(trajectories, epsilon, unit, ledger, self.statistics, self.source)
-
-
-def opendp_noisy_max(epsilon: float) -> Any:
-    """Build OpenDP's ε-private choice among whole scores of sensitivity 1."""
-    import opendp.prelude as dp
-
-    dp.enable_features("contrib")
-    scores = dp.vector_domain(dp.atom_domain(T="i64"))
-    distance = dp.linf_distance(T="i64")
-    return dp.m.make_noisy_max(scores, distance, dp.max_divergence(), scale=2 / epsilon)
 
 
 def as_steps(points: Floats, trip: Ints, box: Box) -> pd.DataFrame:

@@ -145,6 +145,7 @@ def synthesize_traces(
 
 
 def _midnight(date: Any) -> pd.Timestamp:
+    """Return the start of a day, in UTC."""
     day = pd.to_datetime(str(date), utc=True, errors="coerce", format="ISO8601")
     if pd.isna(day):
         raise ValueError(f"date must be a day, such as '2024-01-31'; got {date!r}.")

@@ -81,6 +81,7 @@ def _replace(column: pd.Series, substitutes: dict[Any, Any]) -> ExtensionArray:
 
 
 def _checked_pairs(pairs: Iterable[Pair], target: Hashable) -> list[Pair]:
+    """Return pairs of column names that share no column, or raise."""
     listed = list(pairs) if isinstance(pairs, Iterable) else []
     if not listed or not all(isinstance(p, tuple | list) and len(p) == 2 for p in listed):
         raise ValueError(
