@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "privmi"
+KERNEL_DECORATORS = {"compiled", "register_jitable", "kernel", "inlined"}
 
 
 def is_compiled(node):
     if not isinstance(node, ast.FunctionDef):
         return False
     decorators = {ast.unparse(decorator) for decorator in node.decorator_list}
-    return bool(decorators & {"kernel", "inlined"})
+    return bool(decorators & KERNEL_DECORATORS)
 
 
 def is_packed(assignment):

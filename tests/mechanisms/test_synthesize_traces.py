@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from privmi import read_traces
+from privmi._core.resampling import POINTS, space_evenly
 from privmi.datasets import CITY_BOUNDS, commuters
 from privmi.measures import semantic_utility
 from privmi.mechanisms import synthesize_traces
 from privmi.mechanisms._synthesis._histograms import SIZE, Histogram, zones
 from privmi.mechanisms._synthesis._release import draw_evenly
 from privmi.mechanisms._synthesis._traces import _reweight
-from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips, space_evenly
+from privmi.mechanisms._synthesis._trips import EvenTrips
 from privmi.spaces import great_circle
 
 TOWN = commuters(100, days=1, rng=0)

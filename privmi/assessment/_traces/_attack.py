@@ -121,9 +121,13 @@ def _known_points(scene: Scene, release: Trips, fixes: Ints) -> Floats:
         first, last = release.seconds[release.fixes_of(trip)][[0, -1]]
         seconds_absent = np.abs(seconds - seconds.clip(first, last))
         misses[:, trip] = np.mean(meters + WALKING_SPEED * seconds_absent, axis=1)
-    is_best = misses <= misses.min(axis=1, keepdims=True) + 1e-6
-    is_right = scene.owners == scene.owners[scene.targets, None]
-    return np.sum(is_best & is_right, axis=1) / is_best.sum(axis=1)
+    row_of_target = np.zeros(len(release), dtype=np.int64)
+    row_of_target[scene.targets] = np.arange(len(scene.targets))
+
+    def costs(targets: Ints, candidates: Ints) -> Floats:
+        return misses[row_of_target[targets], candidates].astype(float)
+
+    return guess(costs, scene.targets, scene.candidates).successes
 
 
 def _known_route(scene: Scene, release: Trips, progress: bool) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from privmi._core.checks import Floats, Ints
+from privmi._core.resampling import POINTS, space_evenly
 from privmi._core.sphere import centroid, to_plane
 from privmi.assessment._fidelity import N_ROUNDS, Errors, fidelity
 from privmi.assessment._findings import Findings, not_measured
@@ -13,7 +14,6 @@ from privmi.assessment._intervals import sample_indices
 from privmi.assessment._traces._trips import DAY, Trips
 
 MAX_TRIPS = 10_000
-POINTS_PER_ROUTE = 32
 QUERIES_PER_ROUND = 40
 RADII = (0.04, 0.2)  # as shares of the longer side of the original's area
 N_ZONES = 4  # along each side
@@ -28,15 +28,12 @@ class Sample(NamedTuple):
 
 
 def _sample(trips: Trips, chosen: Ints, center: Floats) -> Sample:
-    """Put equally many points at even steps along each chosen trip."""
-    points = to_plane(trips.positions, center)
-    # Laying all trips end to end lets one interpolation place every point.
-    steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
-    odometer = np.append(0, np.cumsum(steps + 1e-3))
+    """Put equally many points at even steps along the `chosen` trips, which are sorted."""
+    is_chosen = np.isin(trips.trip, chosen)
+    points = to_plane(trips.positions[is_chosen], center)
+    renumbered = np.searchsorted(chosen, trips.trip[is_chosen])
+    routes, _ = space_evenly(points, renumbered)
     first = trips.first_fixes[chosen]
-    last = trips.last_fixes[chosen]
-    marks = np.linspace(odometer[first], odometer[last], POINTS_PER_ROUTE, axis=1)
-    routes = np.stack([np.interp(marks, odometer, axis) for axis in points.T], axis=-1)
     hours = (trips.seconds[first] % DAY * N_HOURS // DAY).astype(np.int64)
     return Sample(routes, hours if trips.has_times else None)
 
@@ -44,14 +41,14 @@ def _sample(trips: Trips, chosen: Ints, center: Floats) -> Sample:
 def _uniform(n_trips: int, corners: Floats, rng: np.random.Generator) -> Sample:
     """Draw straight trips between random places, at random hours."""
     starts, ends = rng.uniform(corners[0], corners[1], size=(2, n_trips, 2))
-    routes = np.linspace(starts, ends, POINTS_PER_ROUTE, axis=1)
+    routes = np.linspace(starts, ends, POINTS, axis=1)
     return Sample(routes, rng.integers(N_HOURS, size=n_trips))
 
 
 def _closest_approaches(routes: Floats, centers: Floats) -> Floats:
     """Measure how near each trip comes to each center."""
     squares = np.full((len(routes), len(centers)), np.inf)
-    for step in range(POINTS_PER_ROUTE):
+    for step in range(POINTS):
         np.minimum(squares, cdist(routes[:, step], centers, "sqeuclidean"), out=squares)
     return np.sqrt(squares)
 

@@ -5,9 +5,9 @@ import numpy as np
 from privmi._core.checks import Floats, Ints
 from privmi._core.classes import begins_run, ends_run
 from privmi._core.grid import cell_of, point_in
+from privmi._core.resampling import interpolate
 from privmi._core.tracks import Tracks, expand
 from privmi.mechanisms._synthesis._release import MAX_NUMBERS
-from privmi.mechanisms._synthesis._trips import interpolate
 
 # What a walk can do next. Symbols 0 to 8 are the 3 × 3 block around its cell, row by row.
 # Symbols 10 to 13 switch to its four quarters in the next finer grid. START leads from a

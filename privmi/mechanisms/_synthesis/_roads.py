@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from privmi._core.checks import Floats, Ints
 from privmi._core.grid import cell_of
+from privmi._core.resampling import space_evenly
 from privmi.mechanisms._synthesis._histograms import (
     CENTERS,
     DIRECTIONS,
@@ -15,7 +16,7 @@ from privmi.mechanisms._synthesis._histograms import (
     Model,
     direction_of,
 )
-from privmi.mechanisms._synthesis._trips import EvenTrips, space_evenly
+from privmi.mechanisms._synthesis._trips import EvenTrips
 
 WAYPOINTS = 30  # tried for each trip
 

@@ -15,6 +15,7 @@ from privmi._core.checks import (
     whole_number,
 )
 from privmi._core.grid import Box, as_box, point_in
+from privmi._core.resampling import POINTS, space_evenly
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, expand
 from privmi.mechanisms._synthesis._histograms import (
@@ -37,7 +38,7 @@ from privmi.mechanisms._synthesis._release import (
     warn_if_few,
 )
 from privmi.mechanisms._synthesis._roads import Roads
-from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips, space_evenly
+from privmi.mechanisms._synthesis._trips import EvenTrips
 
 LINES = 200_000  # straight candidate trips
 ROUTES = 30_000  # candidates that are given a route
