@@ -25,7 +25,7 @@ def _is_number(value: Any) -> bool:
 def positive(
     name: str, value: Any, *, or_zero: bool = False, or_infinity: bool = False
 ) -> float:
-    """Return a finite number above zero, or raise. The options allow those two ends."""
+    """Return a finite number above zero, or raise. An option can allow zero or infinity."""
     if or_infinity and value == math.inf:
         return math.inf
     if not _is_number(value) or value < 0 or (value == 0 and not or_zero):

@@ -36,21 +36,23 @@ class Box(NamedTuple):
         """Undo `to_unit`."""
         return wrap_position(self.corner + points * self.extent)
 
-    def is_outside(self, positions: Floats) -> Mask:
-        """Mark the positions that lie beyond the box by more than rounding error."""
-        from_middle = np.abs(self.to_unit(positions) - 0.5)
-        return np.any(from_middle > 0.5 + 1e-9, axis=1)
-
     def inside(self, name: str, positions: Floats) -> Floats:
         """Map positions to the unit square, or raise if some fall outside it."""
-        outside = self.is_outside(positions)
+        points = self.to_unit(positions)
+        outside = is_outside(points)
         if outside.any():
             raise ValueError(
                 f"{name} has {outside.sum():,} position(s) outside bounds, such as "
                 f"{tuple(positions[outside][0].tolist())}. Check that both are (lat, lon), "
                 "then drop or clip those rows. Never fit bounds to private data."
             )
-        return self.to_unit(positions)
+        return points
+
+
+def is_outside(points: Floats) -> Mask:
+    """Mark the points that lie beyond the unit square by more than rounding error."""
+    from_middle = np.abs(points - 0.5)
+    return np.any(from_middle > 0.5 + 1e-9, axis=1)
 
 
 def as_box(bounds: Any) -> Box:

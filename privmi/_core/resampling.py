@@ -6,13 +6,11 @@ import pandas as pd
 from privmi._core.checks import Floats, Ints
 from privmi._core.classes import begins_run, ends_run
 
-POINTS = 32  # kept of each trip
-
 
 def space_evenly(
-    points: Floats, trip: Ints, meters: Floats | float = 1.0
+    points: Floats, trip: Ints, n_points: int, meters: Floats | float = 1.0
 ) -> tuple[Floats, Floats]:
-    """Return `POINTS` evenly spaced points along each trip, and each trip's length.
+    """Return `n_points` evenly spaced points along each trip, and each trip's length.
 
     The points lie on a plane, and `meters` is the length of one unit along each axis.
     """
@@ -22,10 +20,10 @@ def space_evenly(
     # later trips, and could push many of their points over the edge of a cell.
     odometer = pd.Series(strides).groupby(trip).cumsum().to_numpy()
     length = odometer[ends_run(trip)]
-    marks = np.outer(length, np.linspace(0, 1, POINTS)).ravel()
-    mark_trip = np.repeat(np.arange(len(length)), POINTS)
+    marks = np.outer(length, np.linspace(0, 1, n_points)).ravel()
+    mark_trip = np.repeat(np.arange(len(length)), n_points)
     spaced = interpolate(points, trip, odometer, mark_trip, marks)
-    return spaced.reshape(-1, POINTS, 2), length
+    return spaced.reshape(-1, n_points, 2), length
 
 
 def interpolate(

@@ -81,9 +81,8 @@ def _copies_outsiders(view: View) -> bool:
     members = rng.permutation(view.members)[:MAX_COMPARED]
     outsiders = rng.permutation(view.outsiders)[:MAX_COMPARED]
     released = np.unique(rng.permutation(view.released)[:MAX_COMPARED], axis=0)
-    others = np.unique(
-        members[::2], axis=0
-    )  # the control puts these in the release's place
+    # The control puts half of the members in the release's place.
+    others = np.unique(members[::2], axis=0)
     # The number of records changes the chance of a match, so both tests get as many.
     n_records = min(len(released), len(others))
     if n_records < MIN_PEOPLE:

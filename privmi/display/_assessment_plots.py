@@ -194,8 +194,7 @@ def plot_frontier(
     ax.set(xlabel="Re-identification risk", xlim=(-0.03, 1.03), ylabel="Distortion")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     if utility in SHARES:
-        top = max(1, settings[utility].max())
-        ax.set(ylabel=SHARES[utility], ylim=(-0.04, top + 0.04))
+        ax.set(ylabel=SHARES[utility], ylim=(-0.04, 1.04))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     _legend(ax, [*entries, (frontier, "Frontier")])
     if labels:

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from privmi._core.resampling import POINTS
 from privmi.datasets import CITY_BOUNDS, commuters
 from privmi.mechanisms import (
     dp_star,
@@ -22,6 +21,7 @@ from privmi.mechanisms import (
 )
 from privmi.mechanisms._opendp import opendp_noisy_max
 from privmi.mechanisms._synthesis._histograms import Model
+from privmi.mechanisms._synthesis._trips import POINTS
 
 CITY = commuters(150, days=1, rng=0)
 for_a_trip = partial(synthesize_traces, unit="trip")

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from privmi import read_traces
-from privmi._core.resampling import POINTS, space_evenly
+from privmi._core.resampling import space_evenly
 from privmi.datasets import CITY_BOUNDS, commuters
 from privmi.measures import semantic_utility
 from privmi.mechanisms import synthesize_traces
 from privmi.mechanisms._synthesis._histograms import SIZE, Histogram, zones
 from privmi.mechanisms._synthesis._release import draw_evenly
 from privmi.mechanisms._synthesis._traces import _reweight
-from privmi.mechanisms._synthesis._trips import EvenTrips
+from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips
 from privmi.spaces import great_circle
 
 TOWN = commuters(100, days=1, rng=0)
@@ -175,7 +175,7 @@ point = st.tuples(st.integers(0, 9), st.integers(0, 9))
 def test_even_spacing_matches_interpolating_each_trip_alone(trips):
     meters = np.array([300.0, 700.0])
     number = np.repeat(np.arange(len(trips)), [len(trip) for trip in trips])
-    spaced, length = space_evenly(np.vstack(trips) / 9, number, meters)
+    spaced, length = space_evenly(np.vstack(trips) / 9, number, POINTS, meters)
     for i, trip in enumerate(trips):
         points = np.array(trip) / 9
         odometer = np.r_[0, np.hypot(*(np.diff(points, axis=0) * meters).T).cumsum()]

@@ -88,9 +88,8 @@ def _share_of_classes(table: Table) -> float:
 def _known_class(table: Table, pairing: Pairing, rng: np.random.Generator) -> Findings:
     """Attack everyone, as an adversary who can work out each person's class."""
     needs = "" if pairing.truthful else "rows"
-    risk = Measure.without_interval(
-        _share_of_classes(table), needs=needs, baseline=1 / len(table.rows)
-    )
+    chance = 1 / len(table.rows)
+    risk = Measure.without_interval(_share_of_classes(table), needs=needs, baseline=chance)
     everyone = np.arange(len(table.rows))
     inference = _inference(table, pairing.sources, everyone, everyone, rng)
     return Findings({"known_class": risk}) | inference

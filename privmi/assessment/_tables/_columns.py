@@ -214,7 +214,7 @@ def _read_numbers(original: Coded, released: Coded) -> Numbers:
     scaled = (np.append(values, np.nan) - first) / span
     widths = np.nan_to_num(highs - lows + or_missing / original.width).clip(max=1)
     widths[released.is_star] = 1
-    if not has_missing:
+    if not has_missing:  # then a blank cell could be any value
         widths[-1] = 1
     return Numbers(original, released, widths, scaled, lows, highs, or_missing)
 

@@ -72,9 +72,8 @@ def _disclosure(table: Table, name: Hashable) -> tuple[Measure, Measure]:
     is_ordered = name in table.roles.ordered
     released = Sensitive.read(values, is_ordered, None)
     counts = released.count(table.classes, table.rows)
-    l_diversity = Measure.without_interval(
-        diversity("l", counts, table.n_classes).min(), "count"
-    )
+    l_of_each_class = diversity("l", counts, table.n_classes)
+    l_diversity = Measure.without_interval(l_of_each_class.min(), "count")
     t = closeness(counts, table.n_classes, released).max()
 
     original = Sensitive.read(table.original[name], is_ordered, None)

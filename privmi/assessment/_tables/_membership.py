@@ -1,6 +1,6 @@
 """Measure how close released rows come to each real person."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,15 @@ from privmi.assessment._tables._table import Table, as_points
 MAX_NEW_LABELS = 0.01  # as a share of the released rows
 
 
-def _check_holdout(table: Table, holdout: pd.DataFrame, names: list[Hashable]) -> None:
-    """Refuse a holdout that shares rows with the original, which would hide copying."""
-    all_rows = pd.concat([table.original[names], holdout[names]])
-    rows = pd.util.hash_pandas_object(all_rows, index=False)
-    original = rows.iloc[: len(table.original)]
-    shared = rows.iloc[len(table.original) :].isin(original).mean()
+def _check_holdout(real: pd.DataFrame, n_members: int) -> None:
+    """Refuse a holdout that shares rows with the original, which would hide copying.
+
+    `real` holds the original's rows, and then the holdout's.
+    """
+    rows = pd.util.hash_pandas_object(real, index=False)
+    original = rows.iloc[:n_members]
+    holdout = rows.iloc[n_members:]
+    shared = holdout.isin(original).mean()
     by_chance = original.duplicated(keep=False).mean()
     margin = 4 * np.sqrt(by_chance * (1 - by_chance) / min(len(holdout), len(original)))
     if shared > by_chance + margin + 0.05:
@@ -103,8 +106,8 @@ def table_membership(
 ) -> Findings:
     """Test whether the release is closer to the original's rows than to the holdout's."""
     names = table.roles.assessed
-    _check_holdout(table, holdout, names)
     real = pd.concat([table.original[names], holdout[names]])
+    _check_holdout(real, len(table.original))
     columns = []
     for name in names:
         cells = table.released[name].iloc[table.rows]

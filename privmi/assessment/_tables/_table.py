@@ -122,9 +122,11 @@ def read_table(
     is_hidden = np.ones(len(released), dtype=bool)
     for name in roles.quasi_identifiers:
         cells = columns[name].released
-        hides_all = cells.is_star
-        hides_all[-1] = columns[name].widths[-1] == 1  # a blank, unless values are missing
-        is_hidden &= hides_all[cells.codes]
+        is_star = cells.is_star[cells.codes]
+        is_blank = cells.codes == len(cells.values)
+        # A blank hides the value, unless the original has missing values too.
+        blank_hides = columns[name].widths[-1] == 1
+        is_hidden &= is_star | (is_blank & blank_hides)
     order = np.lexsort([column.released.codes for column in columns.values()])
     rows = order if is_hidden.all() else order[~is_hidden[order]]
     columns = {name: column.with_rows(rows) for name, column in columns.items()}

@@ -82,8 +82,8 @@ def _versions(after: Trips) -> list[Trips]:
     # If the rows are not in the order of their times, they may be in the true one.
     in_row_order = np.lexsort((after.rows, after.trip))
     if (np.diff(in_row_order) < 0).any():
-        fixes = after.take(in_row_order)
-        orders.append(replace(after, positions=fixes.positions, rows=fixes.rows))
+        positions = after.positions[in_row_order]
+        orders.append(replace(after, positions=positions, rows=after.rows[in_row_order]))
     return [*orders, *(_smoothed(trips) for trips in orders)]
 
 
@@ -236,14 +236,9 @@ def _position_errors(before: Trips, versions: list[Trips], sources: Ints) -> Fin
     fixes = sources[after.rows]
     centers = from_vectors(before.means(before.points))[before.trip[fixes]]
     guessing = typical_error(centers, after.rows)
-    measures = {
-        "position_error": Measure.without_interval(
-            errors[0], "m", "rows", baseline=guessing
-        ),
-        "smoothed_error": Measure.without_interval(
-            min(errors), "m", "rows", baseline=guessing
-        ),
-    }
+    as_released = Measure.without_interval(errors[0], "m", "rows", baseline=guessing)
+    at_best = Measure.without_interval(min(errors), "m", "rows", baseline=guessing)
+    measures = {"position_error": as_released, "smoothed_error": at_best}
     if after.has_times:
         shifts = np.abs(after.seconds - before.seconds[fixes])
         measures["time_error"] = Measure.without_interval(shifts.mean(), "s", "rows")

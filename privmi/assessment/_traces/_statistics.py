@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from privmi._core.checks import Floats, Ints
-from privmi._core.resampling import POINTS, space_evenly
+from privmi._core.resampling import space_evenly
 from privmi._core.sphere import centroid, to_plane
 from privmi.assessment._fidelity import N_ROUNDS, Errors, fidelity
 from privmi.assessment._findings import Findings, not_measured
@@ -14,6 +14,7 @@ from privmi.assessment._intervals import sample_indices
 from privmi.assessment._traces._trips import DAY, Trips
 
 MAX_TRIPS = 10_000
+POINTS_PER_ROUTE = 32
 QUERIES_PER_ROUND = 40
 RADII = (0.04, 0.2)  # as shares of the longer side of the original's area
 N_ZONES = 4  # along each side
@@ -32,7 +33,7 @@ def _sample(trips: Trips, chosen: Ints, center: Floats) -> Sample:
     is_chosen = np.isin(trips.trip, chosen)
     points = to_plane(trips.positions[is_chosen], center)
     renumbered = np.searchsorted(chosen, trips.trip[is_chosen])
-    routes, _ = space_evenly(points, renumbered)
+    routes, _ = space_evenly(points, renumbered, POINTS_PER_ROUTE)
     first = trips.first_fixes[chosen]
     hours = (trips.seconds[first] % DAY * N_HOURS // DAY).astype(np.int64)
     return Sample(routes, hours if trips.has_times else None)
@@ -41,14 +42,14 @@ def _sample(trips: Trips, chosen: Ints, center: Floats) -> Sample:
 def _uniform(n_trips: int, corners: Floats, rng: np.random.Generator) -> Sample:
     """Draw straight trips between random places, at random hours."""
     starts, ends = rng.uniform(corners[0], corners[1], size=(2, n_trips, 2))
-    routes = np.linspace(starts, ends, POINTS, axis=1)
+    routes = np.linspace(starts, ends, POINTS_PER_ROUTE, axis=1)
     return Sample(routes, rng.integers(N_HOURS, size=n_trips))
 
 
 def _closest_approaches(routes: Floats, centers: Floats) -> Floats:
     """Measure how near each trip comes to each center."""
     squares = np.full((len(routes), len(centers)), np.inf)
-    for step in range(POINTS):
+    for step in range(POINTS_PER_ROUTE):
         np.minimum(squares, cdist(routes[:, step], centers, "sqeuclidean"), out=squares)
     return np.sqrt(squares)
 

@@ -145,8 +145,7 @@ def dp_star(
     warn_if_few(total, epsilon, "trip")
     n = output_size(n_trajectories, total, max_length)
     drawn = ledger.rng.choice(n_cells**2, n, p=fit_total(trips / total, 1))
-    lengths = tracks.lengths
-    medians = _medians(drawn, pairs, lengths, max_length, budget["lengths"], ledger)
+    medians = _medians(drawn, pairs, tracks.lengths, max_length, budget["lengths"], ledger)
     wanted = ledger.rng.exponential(medians / math.log(2)).round().clip(2, max_length)
     transitions = fit_total(transitions, total).reshape(n_cells, n_cells)
     start, end = np.divmod(drawn, n_cells)

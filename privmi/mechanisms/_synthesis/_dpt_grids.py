@@ -3,7 +3,7 @@
 import numpy as np
 
 from privmi._core.checks import Floats, Ints
-from privmi._core.classes import begins_run, ends_run
+from privmi._core.classes import begins_run, ends_run, starts
 from privmi._core.grid import cell_of, point_in
 from privmi._core.resampling import interpolate
 from privmi._core.tracks import Tracks, expand
@@ -71,10 +71,10 @@ class GridStack:
         next_node = np.roll(nodes, -1)
         symbols = (self.successors[nodes] == next_node[:, None]).argmax(axis=1)
         symbols[ends_run(trip)] = STOP
-        starts = np.flatnonzero(begins_run(trip))
-        nodes = np.insert(nodes, starts, nodes[starts])
-        symbols = np.insert(symbols, starts, START)
-        trip = np.insert(trip, starts, trip[starts])
+        first = starts(trip)
+        nodes = np.insert(nodes, first, nodes[first])
+        symbols = np.insert(symbols, first, START)
+        trip = np.insert(trip, first, trip[first])
         return nodes, symbols, trip
 
     def decode(self, nodes: Ints, rng: np.random.Generator) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privmi._core.checks import Floats, Ints, has_columns
-from privmi._core.grid import Box
+from privmi._core.grid import Box, is_outside
 from privmi._core.tracks import Tracks
 
 MAX_SECONDS = 1e12  # times are clamped to 30,000 years around 1970, so nothing overflows
@@ -19,9 +19,9 @@ def repair(traces: pd.DataFrame, box: Box) -> pd.DataFrame:
     What happens to a row depends on that row alone. Times become seconds since 1970.
     """
     fixes = _as_numbers(traces).dropna()
-    outside = box.is_outside(fixes[["lat", "lon"]].to_numpy())
-    points = box.to_unit(fixes.loc[outside, ["lat", "lon"]].to_numpy())
-    fixes.loc[outside, ["lat", "lon"]] = box.from_unit(points.clip(0, 1))
+    points = box.to_unit(fixes[["lat", "lon"]].to_numpy())
+    outside = is_outside(points)
+    fixes.loc[outside, ["lat", "lon"]] = box.from_unit(points[outside].clip(0, 1))
     return fixes
 
 
@@ -35,7 +35,8 @@ def repair_or_refuse(traces: pd.DataFrame, box: Box, clamp: bool) -> pd.DataFram
             "traces has a missing (NaN), infinite or unreadable value. Drop such rows, or "
             "pass clamp=True to leave them out."
         )
-    if box.is_outside(fixes[["lat", "lon"]].to_numpy()).any():
+    points = box.to_unit(fixes[["lat", "lon"]].to_numpy())
+    if is_outside(points).any():
         raise ValueError(
             "traces has a position outside bounds. Check that both are (lat, lon), then "
             "pass clamp=True to move it to the edge. Never fit bounds to private data."

@@ -16,7 +16,7 @@ from privmi.mechanisms._synthesis._histograms import (
     Model,
     direction_of,
 )
-from privmi.mechanisms._synthesis._trips import EvenTrips
+from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips
 
 WAYPOINTS = 30  # tried for each trip
 
@@ -62,7 +62,8 @@ class Roads:
         is_new = np.diff(pixels, axis=1, prepend=start[:, None]) != 0
         between = is_new & (pixels != end[:, None])
         keep = np.pad(between, [(0, 0), (1, 1)], constant_values=True)
-        spaced, length = space_evenly(points[keep], np.nonzero(keep)[0], self.meters)
+        trip = np.nonzero(keep)[0]
+        spaced, length = space_evenly(points[keep], trip, POINTS, self.meters)
         return EvenTrips(spaced, length, trips.hour)
 
     def _waypoints(

@@ -15,7 +15,7 @@ from privmi._core.checks import (
     whole_number,
 )
 from privmi._core.grid import Box, as_box, point_in
-from privmi._core.resampling import POINTS, space_evenly
+from privmi._core.resampling import space_evenly
 from privmi._core.times import Duration, duration_seconds
 from privmi._core.tracks import as_tracks, expand
 from privmi.mechanisms._synthesis._histograms import (
@@ -38,7 +38,7 @@ from privmi.mechanisms._synthesis._release import (
     warn_if_few,
 )
 from privmi.mechanisms._synthesis._roads import Roads
-from privmi.mechanisms._synthesis._trips import EvenTrips
+from privmi.mechanisms._synthesis._trips import POINTS, EvenTrips
 
 LINES = 200_000  # straight candidate trips
 ROUTES = 30_000  # candidates that are given a route
@@ -158,7 +158,8 @@ def _read(traces: pd.DataFrame, box: Box) -> tuple[EvenTrips, Floats, Ints]:
     has_columns("traces", traces, ["id", "time"])
     fixes = repair(traces, box)
     tracks = as_tracks("traces", fixes)
-    points, length = space_evenly(box.to_unit(tracks.positions), tracks.trip, box.meters)
+    on_map = box.to_unit(tracks.positions)
+    points, length = space_evenly(on_map, tracks.trip, POINTS, box.meters)
     seconds = fixes["time"].to_numpy()[tracks.rows]
     departure = seconds[tracks.first_fixes]
     arrival = seconds[tracks.last_fixes]

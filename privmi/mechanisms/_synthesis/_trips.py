@@ -6,6 +6,8 @@ import numpy as np
 
 from privmi._core.checks import Floats, Ints
 
+POINTS = 32  # kept of each trip
+
 
 class EvenTrips(NamedTuple):
     """One row for each trip. Positions are (north, east) in the unit square."""
