@@ -197,7 +197,7 @@ def scaling():
         f"Ten times the rows costs up to {slowest:.1f} times the CPU time, and "
         f"{largest:.1f} times the allocated memory."
     )
-    return ["### Assessing a release", method, table(rows), summary]
+    return ["### Time and memory", method, table(rows), summary]
 
 
 if __name__ == "__main__":
